@@ -1,0 +1,122 @@
+package journal
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"github.com/pawl-run/pawl/store/plan"
+)
+
+// Ending says why a session ended. It never says that the task was done.
+type Ending string
+
+// The ways a session ends.
+const (
+	Finished    Ending = "finished"
+	Crashed     Ending = "crashed"
+	TimedOut    Ending = "timed-out"
+	Stalled     Ending = "stalled"
+	ContextFull Ending = "context-full"
+	OutOfTurns  Ending = "out-of-turns"
+	RateLimited Ending = "rate-limited"
+	Overloaded  Ending = "overloaded"
+	Login       Ending = "login"
+	// Interrupted means that pawl was stopped or died, through no fault of the session.
+	Interrupted Ending = "interrupted"
+)
+
+// Usage is what a session consumed, as far as its agent reports it.
+type Usage struct {
+	// Input leaves out the tokens that were read from or written to a cache.
+	Input      int64 `json:"input,omitempty"`
+	Output     int64 `json:"output,omitempty"`
+	CacheRead  int64 `json:"cache_read,omitempty"`
+	CacheWrite int64 `json:"cache_write,omitempty"`
+	// CostUSD is nil where the cost is unknown, which is not the same as zero.
+	CostUSD *float64 `json:"cost_usd,omitempty"`
+}
+
+// Session is how one agent process went.
+type Session struct {
+	Ending Ending `json:"ending"`
+	// Detail explains an ending other than Finished, in one line.
+	Detail   string        `json:"detail,omitempty"`
+	Exit     int           `json:"exit"`
+	Duration time.Duration `json:"duration_ns"`
+	// Usage is nil where the agent reports none.
+	Usage *Usage `json:"usage,omitempty"`
+	// LastWords is the end of the agent's last message. It is a claim, never evidence.
+	LastWords string `json:"last_words,omitempty"`
+	// PeakMemory is the most resident memory seen in the session's process tree, in bytes.
+	PeakMemory uint64 `json:"peak_memory,omitempty"`
+	// ResetAt is when the provider said that a limit ends.
+	ResetAt time.Time `json:"reset_at,omitzero"`
+}
+
+// Result is a gate's answer.
+type Result string
+
+// A gate passes, fails, or gives no answer: it timed out, or could not be run.
+const (
+	Pass     Result = "pass"
+	Fail     Result = "fail"
+	NoAnswer Result = "error"
+)
+
+// Verdict is what running a gate in some directory came to.
+// For a run of the gate's known-fail case, Pass means that the case failed as it should.
+type Verdict struct {
+	Result Result `json:"result"`
+	Exit   int    `json:"exit"`
+	// Reason explains a result other than Pass in a few words, such as "exit 1".
+	Reason string `json:"reason,omitempty"`
+	// Tail is the end of the output, masked and free of escapes.
+	Tail     string        `json:"tail,omitempty"`
+	Flaky    bool          `json:"flaky,omitempty"`
+	Duration time.Duration `json:"duration_ns"`
+}
+
+// GateRun is the evidence: one gate, run by pawl on a clean checkout of one commit.
+type GateRun struct {
+	ID     string    `json:"id"`
+	Gate   plan.Gate `json:"gate"`
+	Digest string    `json:"digest"`
+	Commit string    `json:"commit"`
+	Tree   string    `json:"tree"`
+	// KnownFail marks a run of the gate's known-fail case, which proves nothing about the tree.
+	KnownFail bool `json:"known_fail,omitempty"`
+	Verdict
+	// Log names the file with the whole output, among the plan's gate logs.
+	Log string `json:"log,omitempty"`
+}
+
+// GateRunID names the runs of one gate definition on one tree. It can be known before the
+// run, which lets a commit's trailers point to evidence that is gathered on that very commit.
+func GateRunID(tree, digest string, knownFail bool) string {
+	subject := tree + " " + digest
+	if knownFail {
+		subject += " known-fail"
+	}
+	sum := sha256.Sum256([]byte(subject))
+	return hex.EncodeToString(sum[:10])
+}
+
+// Candidate is finished work on its way to the branch.
+type Candidate struct {
+	Task    string `json:"task"`
+	Attempt int    `json:"attempt"`
+	// Base is the commit that the work started from.
+	Base string `json:"base"`
+	// Snapshot is a commit of everything that was left.
+	Snapshot string `json:"snapshot"`
+
+	// Commit is what would land, as a child of Onto. It and the fields below are set by the landing queue.
+	Commit string `json:"commit,omitempty"`
+	Tree   string `json:"tree,omitempty"`
+	Onto   string `json:"onto,omitempty"`
+	// Verdicts are the ids of the gate runs that passed on Tree.
+	Verdicts []string `json:"verdicts,omitempty"`
+	Changed  []string `json:"changed,omitempty"`
+	LeftOut  []string `json:"left_out,omitempty"`
+}

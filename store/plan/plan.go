@@ -1,0 +1,190 @@
+// Package plan reads and checks plan files. It knows what people wrote, never what happened.
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+)
+
+// Plan is one plan file. It is read once and never changed afterwards, so goroutines may share it.
+type Plan struct {
+	ID string `toml:"-"`
+	// Path is the absolute path of the file.
+	Path string `toml:"-"`
+
+	Title       string         `toml:"title"`
+	Base        string         `toml:"base"`
+	Checks      []string       `toml:"checks"`
+	Protect     []string       `toml:"protect"`
+	CommonFiles []string       `toml:"common_files"`
+	Pools       map[string]int `toml:"pools"`
+	Agent       string         `toml:"agent"`
+	Model       string         `toml:"model"`
+	Gates       []*Gate        `toml:"gate"`
+	Tasks       []*Task        `toml:"task"`
+	Conditions  []*Condition   `toml:"condition"`
+	Rules       []*Rule        `toml:"rule"`
+
+	tasks map[string]*Task
+	gates map[string]*Gate
+}
+
+// Task is one session's worth of work, and what proves it.
+type Task struct {
+	ID         string        `toml:"id"`
+	Title      string        `toml:"title"`
+	Prompt     string        `toml:"prompt"`
+	Files      []string      `toml:"files"`
+	After      []string      `toml:"after"`
+	Gate       string        `toml:"gate"`
+	Check      string        `toml:"check"`
+	Manual     string        `toml:"manual"`
+	Stream     string        `toml:"stream"`
+	Parallel   *bool         `toml:"parallel"`
+	Uses       []string      `toml:"uses"`
+	Estimate   time.Duration `toml:"estimate"`
+	Effort     string        `toml:"effort"`
+	Role       string        `toml:"role"`
+	Agent      string        `toml:"agent"`
+	Model      string        `toml:"model"`
+	Timeout    time.Duration `toml:"timeout"`
+	Retries    *int          `toml:"retries"`
+	FailsFirst bool          `toml:"fails_first"`
+	AllowEmpty bool          `toml:"allow_empty"`
+	DoneWhen   []string      `toml:"done_when"`
+}
+
+// RunsAlone reports whether no other task may be in flight beside this one.
+func (t *Task) RunsAlone() bool {
+	if t.Parallel != nil {
+		return !*t.Parallel
+	}
+	return len(t.Files) == 0
+}
+
+// NeedsPerson reports whether only a person can do and close the task.
+func (t *Task) NeedsPerson() bool { return t.Manual != "" }
+
+// GateKind says what a gate observes.
+type GateKind string
+
+// The kinds of gate. A run of a Reality gate is never reused; a Report gate never proves a task.
+const (
+	Static  GateKind = "static"
+	Runtime GateKind = "runtime"
+	Reality GateKind = "reality"
+	Report  GateKind = "report"
+)
+
+// Gate is a command that answers one question about a checkout.
+// The JSON form is what the journal keeps of it: enough to run it again.
+type Gate struct {
+	// ID is empty for a gate that is written as a bare command.
+	ID                    string        `toml:"id" json:"id,omitempty"`
+	Run                   string        `toml:"run" json:"run"`
+	Kind                  GateKind      `toml:"kind" json:"kind,omitempty"`
+	Question              string        `toml:"question" json:"-"`
+	NotTheSameAs          string        `toml:"not_the_same_as" json:"-"`
+	CouldPassWhileWrongIf string        `toml:"could_pass_while_wrong_if" json:"-"`
+	KnownFail             *KnownFail    `toml:"known_fail" json:"known_fail,omitempty"`
+	Protect               []string      `toml:"protect" json:"-"`
+	Timeout               time.Duration `toml:"timeout" json:"timeout_ns,omitempty"`
+	StdoutMatches         string        `toml:"stdout_matches" json:"stdout_matches,omitempty"`
+	Retries               int           `toml:"retries" json:"retries,omitempty"`
+	Lasting               *bool         `toml:"lasting" json:"-"`
+	Uses                  []string      `toml:"uses" json:"-"`
+}
+
+// KnownFail is a case on which a gate must fail. Exactly one of Break and Run is set.
+type KnownFail struct {
+	// Break spoils a scratch checkout, after which the gate's own command must fail.
+	Break string `toml:"break" json:"break,omitempty"`
+	// Run is a separate command that must fail.
+	Run string `toml:"run" json:"run,omitempty"`
+	Why string `toml:"why" json:"-"`
+	// Exit is the exit code that the failure must have; zero accepts any real failure.
+	Exit int `toml:"exit" json:"exit,omitempty"`
+}
+
+// Name is what people call the gate: its id, or else its command.
+func (g *Gate) Name() string {
+	if g.ID != "" {
+		return g.ID
+	}
+	return g.Run
+}
+
+// Lasts reports whether the gate must go on passing after its task has landed.
+func (g *Gate) Lasts() bool { return g.Lasting == nil || *g.Lasting }
+
+// Digest identifies what the gate judges. Its name, prose and limits play no part.
+// Journals store it, so the formula must never change.
+func (g *Gate) Digest() string {
+	var knownFail KnownFail
+	if g.KnownFail != nil {
+		knownFail = *g.KnownFail
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %q %q %d",
+		g.Run, g.StdoutMatches, g.Kind == Reality, knownFail.Break, knownFail.Run, knownFail.Exit))
+	return hex.EncodeToString(sum[:12])
+}
+
+// Condition is a statement that must hold before any task of the plan is done.
+type Condition struct {
+	ID        string `toml:"id"`
+	Statement string `toml:"statement"`
+}
+
+// Rule is advice that reaches an agent at the step it applies to.
+type Rule struct {
+	ID       string `toml:"id"`
+	When     When   `toml:"when"`
+	Text     string `toml:"text"`
+	File     string `toml:"file"`
+	Repeat   string `toml:"repeat"`
+	Why      string `toml:"why"`
+	Learning string `toml:"learning"`
+}
+
+// When selects tool calls. Every clause that is set must match.
+type When struct {
+	Tool    string `toml:"tool"`
+	Path    string `toml:"path"`
+	Command string `toml:"command"`
+	Prompt  string `toml:"prompt"`
+}
+
+// Task returns the task with that id, or nil.
+func (p *Plan) Task(id string) *Task { return p.tasks[id] }
+
+// Gate returns the declared gate with that id, or nil.
+func (p *Plan) Gate(id string) *Gate { return p.gates[id] }
+
+// GateOf returns the task's own gate, or nil where the plan's checks or a person prove it.
+func (p *Plan) GateOf(t *Task) *Gate {
+	if t.Check != "" {
+		return p.gateFor(t.Check)
+	}
+	return p.gates[t.Gate]
+}
+
+// CheckGates returns the gates that must pass for every landing.
+func (p *Plan) CheckGates() []*Gate {
+	gates := make([]*Gate, len(p.Checks))
+	for i, check := range p.Checks {
+		gates[i] = p.gateFor(check)
+	}
+	return gates
+}
+
+func (p *Plan) gateFor(idOrCommand string) *Gate {
+	if gate := p.gates[idOrCommand]; gate != nil {
+		return gate
+	}
+	return &Gate{Run: idOrCommand}
+}
+
+// Branch is the name of the branch that the plan's work lands on.
+func (p *Plan) Branch() string { return "pawl/" + p.ID }
