@@ -35,11 +35,11 @@ type Plan struct {
 type Task struct {
 	ID         string        `toml:"id"`
 	Title      string        `toml:"title"`
-	Prompt     string        `toml:"prompt"`
-	Files      []string      `toml:"files"`
-	After      []string      `toml:"after"`
+	Prompt     string        `toml:"prompt" aka:"description instructions notes"`
+	Files      []string      `toml:"files" aka:"paths scope"`
+	After      []string      `toml:"after" aka:"depends_on dependson depends deps dependencies needs requires"`
 	Gate       string        `toml:"gate"`
-	Check      string        `toml:"check"`
+	Check      string        `toml:"check" aka:"run command cmd test verify"`
 	Manual     string        `toml:"manual"`
 	Stream     string        `toml:"stream"`
 	Parallel   *bool         `toml:"parallel"`
@@ -83,7 +83,7 @@ const (
 type Gate struct {
 	// ID is empty for a gate that is written as a bare command.
 	ID                    string        `toml:"id" json:"id,omitempty"`
-	Run                   string        `toml:"run" json:"run"`
+	Run                   string        `toml:"run" json:"run" aka:"command cmd check"`
 	Kind                  GateKind      `toml:"kind" json:"kind,omitempty"`
 	Question              string        `toml:"question" json:"-"`
 	NotTheSameAs          string        `toml:"not_the_same_as" json:"-"`

@@ -1,0 +1,108 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/pawl-run/pawl/shared/glob"
+	"github.com/pawl-run/pawl/shared/shell"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/internal/tomlfile"
+)
+
+const repositoryFile = ".pawl/config.toml"
+
+// Load lays the user's settings over the defaults, and the repository's over those, key by key.
+// Neither file need exist. The error lists every problem of both, one a line.
+func Load(root string) (Config, error) {
+	s := defaults()
+	var userErr error
+	if path := userFile(); path != "" {
+		userErr = s.apply(path, path)
+	}
+	if err := errors.Join(userErr, s.apply(filepath.Join(root, repositoryFile), repositoryFile)); err != nil {
+		return Config{}, err
+	}
+	return s.config(), nil
+}
+
+// userFile is in the same place on macOS as on Linux, unlike os.UserConfigDir.
+func userFile() string {
+	dir := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(dir) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return ""
+		}
+		dir = filepath.Join(home, ".config")
+	}
+	return filepath.Join(dir, "pawl", "config.toml")
+}
+
+func (s *settings) apply(path, name string) error {
+	data, err := tomlfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	top, decoding := tomlfile.Decode(data, s)
+	found := problems(decoding)
+	if top != nil {
+		s.tidy(top, &found)
+	}
+	slices.SortStableFunc(found, func(a, b tomlfile.Problem) int { return cmp.Compare(a.Line, b.Line) })
+	errs := make([]error, len(found))
+	for i, p := range found {
+		errs[i] = fmt.Errorf("%s:%d: %s", name, max(p.Line, 1), text.Clean(p.Message))
+	}
+	return errors.Join(errs...)
+}
+
+type problems []tomlfile.Problem
+
+// add blames a file only for what it sets itself.
+func (ps *problems) add(at *tomlfile.Place, format string, args ...any) {
+	if at.Exists() {
+		*ps = append(*ps, tomlfile.Problem{Line: at.Line, Message: fmt.Sprintf(format, args...)})
+	}
+}
+
+func (s *settings) tidy(top *tomlfile.Place, found *problems) {
+	s.Agent, s.Model = strings.TrimSpace(s.Agent), strings.TrimSpace(s.Model)
+	if s.Agent == "" {
+		found.add(top.Key("agent"), "agent is empty; name one, or leave the key out")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Agents)) {
+		if command := s.Agents[name].Command; len(command) == 0 || strings.TrimSpace(command[0]) == "" {
+			found.add(top.Key("agents").Key(name).Key("command"), `the command of agent %q names no program; write command = ["program", "argument"]`, name)
+		}
+	}
+	w, at := &s.Worktree, top.Key("worktree")
+	if w.Setup != nil {
+		*w.Setup = strings.TrimSpace(*w.Setup)
+		if err := shell.Check(*w.Setup); err != nil {
+			found.add(at.Key("setup"), "setup is not valid bash: %v", err)
+		}
+	}
+	normalize(w.SetupInputs, "setup_inputs", at, found)
+	normalize(w.Copy, "copy", at, found)
+	normalize(w.Keep, "keep", at, found)
+}
+
+func normalize(patterns []string, key string, table *tomlfile.Place, found *problems) {
+	for i, pattern := range patterns {
+		var err error
+		if patterns[i], err = glob.Normalize(pattern); err != nil {
+			found.add(table.Key(key).Item(i), "%s: %v", key, err)
+		}
+	}
+}
