@@ -1,0 +1,105 @@
+version: "2"
+
+run:
+  tests: true
+  build-tags: [integration, soak, bench]
+  allow-parallel-runners: true
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - forbidigo
+    - gocheckcompilerdirectives
+    - intrange
+    - nolintlint
+    - predeclared
+    - revive
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    depguard:
+      rules:
+        processes:
+          files: ["$all", "!${config-path}/shared/proc/**"]
+          deny:
+            - { pkg: os/exec, desc: start processes through shared/proc }
+            - { pkg: github.com/creack/pty, desc: start processes through shared/proc }
+        orchestrator:
+          files: ["${config-path}/orchestrator/**"]
+          deny:
+            - { pkg: github.com/pawl-run/pawl/cmd, desc: only cmd may import cmd }
+        session:
+          files: ["${config-path}/session/**"]
+          deny:
+            - { pkg: github.com/pawl-run/pawl/cmd, desc: session may import only store and shared }
+            - { pkg: github.com/pawl-run/pawl/orchestrator, desc: session may import only store and shared }
+            - { pkg: github.com/pawl-run/pawl/workstreams, desc: session may import only store and shared }
+            - { pkg: github.com/pawl-run/pawl/gates, desc: session may import only store and shared }
+        workstreams:
+          files: ["${config-path}/workstreams/**"]
+          deny:
+            - { pkg: github.com/pawl-run/pawl/cmd, desc: workstreams may import only store and shared }
+            - { pkg: github.com/pawl-run/pawl/orchestrator, desc: workstreams may import only store and shared }
+            - { pkg: github.com/pawl-run/pawl/session, desc: workstreams may import only store and shared }
+            - { pkg: github.com/pawl-run/pawl/gates, desc: workstreams may import only store and shared }
+        gates:
+          files: ["${config-path}/gates/**"]
+          deny:
+            - { pkg: github.com/pawl-run/pawl/cmd, desc: gates may import only store and shared }
+            - { pkg: github.com/pawl-run/pawl/orchestrator, desc: gates may import only store and shared }
+            - { pkg: github.com/pawl-run/pawl/session, desc: gates may import only store and shared }
+            - { pkg: github.com/pawl-run/pawl/workstreams, desc: gates may import only store and shared }
+        store:
+          files: ["${config-path}/store/**"]
+          deny:
+            - { pkg: github.com/pawl-run/pawl/cmd, desc: store may import only shared }
+            - { pkg: github.com/pawl-run/pawl/orchestrator, desc: store may import only shared }
+            - { pkg: github.com/pawl-run/pawl/session, desc: store may import only shared }
+            - { pkg: github.com/pawl-run/pawl/workstreams, desc: store may import only shared }
+            - { pkg: github.com/pawl-run/pawl/gates, desc: store may import only shared }
+        shared:
+          files: ["${config-path}/shared/**"]
+          deny:
+            - { pkg: github.com/pawl-run/pawl/cmd, desc: shared may import no other folder }
+            - { pkg: github.com/pawl-run/pawl/orchestrator, desc: shared may import no other folder }
+            - { pkg: github.com/pawl-run/pawl/session, desc: shared may import no other folder }
+            - { pkg: github.com/pawl-run/pawl/workstreams, desc: shared may import no other folder }
+            - { pkg: github.com/pawl-run/pawl/gates, desc: shared may import no other folder }
+            - { pkg: github.com/pawl-run/pawl/store, desc: shared may import no other folder }
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^(os\.StartProcess|(syscall|unix)\.(ForkExec|StartProcess|Exec))$
+          msg: start processes through shared/proc
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      rules:
+        - name: context-as-argument
+          arguments: [{ allowTypesBefore: "*testing.T,testing.TB" }]
+        - name: error-return
+        - name: error-strings
+        - name: indent-error-flow
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: unreachable-code
+        - name: var-declaration
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - path: ^shared/proc/
+        linters: [forbidigo]
+
+formatters:
+  enable: [gofumpt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
