@@ -37,10 +37,12 @@ type wrapper struct {
 	valued     string
 	// operands is how many come before the command.
 	operands int
+	// looksUp lists the options with which the command is not run.
+	looksUp string
 }
 
 var wrappers = map[string]wrapper{
-	"exec": {valued: "-a"}, "command": {}, "nohup": {}, "time": {}, "setsid": {}, "xvfb-run": {},
+	"exec": {valued: "-a"}, "command": {looksUp: "vV"}, "nohup": {}, "time": {}, "setsid": {}, "xvfb-run": {},
 	"env":     {valued: "-u --unset"},
 	"nice":    {valued: "-n"},
 	"stdbuf":  {valued: "-i -o -e"},
@@ -63,6 +65,8 @@ func (w wrapper) unwrap(args []string) []string {
 	operands := w.operands
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
+		case hasShortOption(arg, w.looksUp):
+			return nil
 		case takesValue(arg, w.valued):
 			i++
 		case strings.HasPrefix(arg, "-"), strings.Contains(arg, "="):

@@ -44,13 +44,19 @@ func Check(command string) error {
 	return err
 }
 
-// maxLength is the most that Linux passes as one argument, here to `bash -c`.
-// It also bounds the parser's recursion.
-const maxLength = 128<<10 - 1
+const (
+	// maxLength is the most that Linux passes as one argument, here to `bash -c`.
+	maxLength = 128<<10 - 1
+	// maxParentheses bounds the parser's recursion, which is deepest for them.
+	maxParentheses = 5000
+)
 
 func parse(command string) (*syntax.File, error) {
 	if len(command) > maxLength {
 		return nil, fmt.Errorf("the command is longer than %d bytes; put it in a script", maxLength)
+	}
+	if strings.Count(command, "(") > maxParentheses {
+		return nil, fmt.Errorf("the command has more than %d parentheses; put it in a script", maxParentheses)
 	}
 	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(command), "")
 }
