@@ -1,0 +1,29 @@
+// Package proc is the only package that starts processes. Capture runs short, trusted
+// helpers; Supervise runs everything else, and leaves none of its descendants behind.
+package proc
+
+import (
+	"errors"
+	"io"
+	"os/exec"
+	"time"
+)
+
+// grace is how long a process has between SIGTERM and SIGKILL.
+const grace = 2 * time.Second
+
+// Command is a program to run. No shell is involved.
+type Command struct {
+	// Argv[0] is looked up in this process's PATH unless it holds a slash; a relative path starts at Dir.
+	Argv []string
+	Dir  string
+	// Env is the whole environment, in which the last value of a name counts. Nil inherits ours.
+	Env []string
+	// Stdin need not be read by the program, but must itself never block. Nil is the null device.
+	Stdin io.Reader
+}
+
+var errNoProgram = errors.New("the command is empty")
+
+// LookPath finds an executable file, in PATH unless name holds a slash.
+func LookPath(name string) (string, error) { return exec.LookPath(name) }
