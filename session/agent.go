@@ -1,0 +1,138 @@
+package session
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pawl-run/pawl/session/internal/adapter"
+	"github.com/pawl-run/pawl/session/internal/claude"
+	"github.com/pawl-run/pawl/shared/proc"
+	"github.com/pawl-run/pawl/shared/shell"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/config"
+)
+
+const defaultAgent = "claude"
+
+var adapters = map[string]adapter.Adapter{"claude": claude.Adapter{}}
+
+// Agent says what to run for a session. It is plain data that another machine could use.
+type Agent struct {
+	// Name selects a built-in adapter. Under any other name the agent is a plain command.
+	Name, Model, Effort string
+	// Shell is a plain command line for bash. If it is set, Command and Args play no part.
+	Shell string
+	// Command is the program, which a built-in agent may leave empty. Args come last on its command line.
+	Command, Args []string
+}
+
+// Resolve returns the agent of that name, or the configured one if name is empty.
+func Resolve(cfg config.Config, name string) (Agent, error) {
+	name = cmp.Or(name, cfg.Agent, defaultAgent)
+	settings, configured := cfg.Agents[name]
+	if adapters[name] != nil || len(settings.Command) > 0 {
+		return Agent{Name: name, Model: cfg.Model, Command: settings.Command, Args: settings.Args}, nil
+	}
+	if configured {
+		return Agent{}, fmt.Errorf(`agent %q has no command; add command = ["program", "argument"] under [agents.%s]`, name, name)
+	}
+	known := slices.AppendSeq(slices.Collect(maps.Keys(adapters)), maps.Keys(cfg.Agents))
+	slices.Sort(known)
+	return Agent{}, fmt.Errorf("unknown agent %q (known: %s); define it under [agents.NAME] in .pawl/config.toml, or use --agent-cmd",
+		name, text.List(slices.Compact(known), 0))
+}
+
+// adapter returns nil for a plain command.
+func (a Agent) adapter() adapter.Adapter {
+	if a.Shell != "" {
+		return nil
+	}
+	return adapters[a.Name]
+}
+
+func (a Agent) program() []string {
+	if builtIn := a.adapter(); builtIn != nil && len(a.Command) == 0 {
+		return []string{builtIn.Program().Name}
+	}
+	return a.Command
+}
+
+func (a Agent) launch(inherited []string) (argv, env []string) {
+	// With stdout on a terminal, git and others would start a pager that nobody can leave.
+	env = slices.Concat(inherited, []string{"PAGER=cat", "GIT_PAGER=cat"})
+	if builtIn := a.adapter(); builtIn != nil {
+		args, env := builtIn.Launch(adapter.Options{Model: a.Model, Effort: a.Effort, Args: a.Args, Env: env})
+		return slices.Concat(a.program(), args), env
+	}
+	if a.Model != "" {
+		env = append(env, "PAWL_MODEL="+a.Model)
+	}
+	if a.Effort != "" {
+		env = append(env, "PAWL_EFFORT="+a.Effort)
+	}
+	if a.Shell != "" {
+		return []string{"bash", "-c", a.Shell}, env
+	}
+	return slices.Concat(a.Command, a.Args), env
+}
+
+// CommandLine is what a session runs, as one would type it.
+func (a Agent) CommandLine() string {
+	if a.Shell != "" {
+		return a.Shell
+	}
+	argv, _ := a.launch(nil)
+	return shell.Quote(argv...)
+}
+
+// Check reports what would keep every session from starting, and how to mend it.
+// It looks for a relative path under root, of which a session's directory is taken to be a checkout.
+func (a Agent) Check(root string) error {
+	if a.Shell != "" {
+		if err := shell.Check(a.Shell); err != nil {
+			return fmt.Errorf("the agent command is not valid bash: %w; correct --agent-cmd", err)
+		}
+		if program := shell.Program(a.Shell); program != "" {
+			return find(root, program, "install it, or correct --agent-cmd")
+		}
+		return nil
+	}
+	if len(a.program()) == 0 {
+		return fmt.Errorf("agent %q has no command", a.Name)
+	}
+	program, builtIn := a.program()[0], a.adapter()
+	mend := fmt.Sprintf("install it, or correct the command under [agents.%s]", a.Name)
+	if len(a.Command) == 0 {
+		mend = fmt.Sprintf("install it with `%s`, or choose another with --agent or --agent-cmd", builtIn.Program().Install)
+	}
+	if err := find(root, program, mend); err != nil {
+		return err
+	}
+	// A wrapper may run the program as another user or on another machine.
+	if builtIn != nil && filepath.Base(program) == builtIn.Program().Name {
+		return builtIn.Refusal(os.Environ())
+	}
+	return nil
+}
+
+func find(root, program, mend string) error {
+	path, problem := program, "was not found in PATH"
+	if strings.Contains(program, "/") {
+		if !filepath.IsAbs(program) {
+			path = root + "/" + program
+		}
+		problem = "does not exist"
+		if _, err := os.Stat(path); err == nil {
+			problem, mend = "is not an executable file", "run `chmod +x "+shell.Quote(program)+"`"
+		}
+	}
+	if _, err := proc.LookPath(path); err != nil {
+		return fmt.Errorf("the agent program %q %s; %s", program, problem, mend)
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+// Package session runs one agent process in a directory that it is given, and says how that
+// ended. It never judges the work.
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pawl-run/pawl/shared/logfile"
+	"github.com/pawl-run/pawl/shared/proc"
+	"github.com/pawl-run/pawl/store/journal"
+)
+
+const (
+	stdoutLog = "stdout.log"
+	stderrLog = "stderr.log"
+)
+
+// Spec is one session.
+type Spec struct {
+	Agent Agent
+	Dir   string
+	// Env is the whole environment; nil inherits ours.
+	Env    []string
+	Prompt string
+	// LogDir gets stdout.log and stderr.log.
+	LogDir string
+	// ExitFile is where the exit is noted for Recover, even if this process is dead by then.
+	ExitFile string
+	// Hold are locked files that stay open until the session's last process is gone.
+	Hold []*os.File
+	// Timeout bounds the whole session, and Stall a time without output. Zero is no bound.
+	Timeout, Stall time.Duration
+}
+
+func (s Spec) environment() []string {
+	if s.Env == nil {
+		return os.Environ()
+	}
+	return s.Env
+}
+
+// Result is how a session went.
+type Result struct {
+	journal.Session
+	// LastMessage is the agent's last message, or the end of a plain command's stdout:
+	// at most 1 MiB, masked and free of escapes.
+	LastMessage string
+}
+
+// Run returns when all the session's processes are gone. Cancelling ctx ends it as Interrupted,
+// unless the agent had already given its result. An error means that it could not be started,
+// or that its logs could not be written; in the latter case the Result still tells its ending.
+func Run(ctx context.Context, spec Spec) (Result, error) {
+	argv, env := spec.Agent.launch(spec.environment())
+	stdout, err := logfile.Create(filepath.Join(spec.LogDir, stdoutLog), env)
+	if err != nil {
+		return Result{}, err
+	}
+	stderr, err := logfile.Create(filepath.Join(spec.LogDir, stderrLog), env)
+	if err != nil {
+		return Result{}, errors.Join(err, stdout.Close())
+	}
+
+	guard := newGuard(ctx, spec)
+	defer guard.release()
+	seen := newAccount(spec.Agent, guard.setEnded)
+	exit, err := proc.Supervise(guard.ctx, proc.Job{
+		Command:  proc.Command{Argv: argv, Dir: spec.Dir, Env: env, Stdin: strings.NewReader(spec.Prompt)},
+		Stdout:   io.MultiWriter(guard, seen, guard.stopOnError(stdout)),
+		Stderr:   io.MultiWriter(guard, guard.stopOnError(stderr)),
+		Terminal: true, Hold: spec.Hold, ExitFile: spec.ExitFile,
+	})
+	if err != nil && exit == (proc.Exit{}) {
+		return Result{}, errors.Join(fmt.Errorf("agent: %w", err), stdout.Close(), stderr.Close())
+	}
+	err = errors.Join(err, stdout.Close(), stderr.Close())
+	return seen.result(spec, exit, guard.reason()), err
+}
+
+// Recover rebuilds the result of a session whose driver died, once its processes are gone.
+// The ending is Interrupted unless the process exited by itself or gave its final result.
+func Recover(spec Spec) Result {
+	exit, exited := proc.ReadExit(spec.ExitFile)
+	if !exited {
+		exit = proc.Exit{Code: -1, Stopped: true}
+	}
+	seen := newAccount(spec.Agent, func(bool) {})
+	// A missing or unreadable log is a session that said nothing.
+	_ = logfile.Copy(seen, filepath.Join(spec.LogDir, stdoutLog))
+	result := seen.result(spec, exit, stop{journal.Interrupted, "pawl died during the session"})
+	if exited && exit.Code == 0 && seen.decode != nil && seen.end == nil {
+		// The final result was on its way to the log when the driver died.
+		result.Ending, result.Detail = journal.Finished, ""
+	}
+	return result
+}
