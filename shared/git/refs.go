@@ -1,0 +1,100 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// BranchRef is the full name of a branch.
+func BranchRef(branch string) string { return "refs/heads/" + branch }
+
+// Resolve returns the commit that rev names, or "" where it names none.
+func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
+	id, err := r.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	if exitedWith(err, 1) {
+		return "", nil
+	}
+	return id, err
+}
+
+// CurrentBranch returns the branch of the user's checkout, or "" on a detached HEAD.
+func (r *Repo) CurrentBranch(ctx context.Context) (string, error) {
+	ref, err := r.run(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if exitedWith(err, 1) {
+		return "", nil
+	}
+	return strings.TrimPrefix(ref, "refs/heads/"), err
+}
+
+// MoveRef points ref at commit only if it points at old now. An empty old means that it must not exist.
+// A ref that was made symbolic is replaced, never followed to a branch of the user's.
+func (r *Repo) MoveRef(ctx context.Context, ref, commit, old, why string) error {
+	_, err := r.run(ctx, "update-ref", "--no-deref", "-m", why, ref, commit, old)
+	return err
+}
+
+// SetRef points ref at commit, whatever it held. The reflog keeps that.
+func (r *Repo) SetRef(ctx context.Context, ref, commit string) error {
+	_, err := r.run(ctx, "update-ref", "--no-deref", "--create-reflog", ref, commit)
+	return err
+}
+
+// IsAncestor reports whether descendant is, or descends from, ancestor.
+func (r *Repo) IsAncestor(ctx context.Context, ancestor, descendant string) (bool, error) {
+	_, err := r.run(ctx, "merge-base", "--is-ancestor", ancestor, descendant)
+	if exitedWith(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// BreakRefLocks removes the lock files that a killed git left on a ref, or on any ref below it.
+// The caller must be the only rightful writer of those refs. A fresh lock is given time to go by itself.
+func (r *Repo) BreakRefLocks(ref string) error {
+	const lifeOfALock = 2 * time.Second
+	breakLock := func(path string) error {
+		for {
+			info, err := os.Lstat(path)
+			if err != nil {
+				return nil //nolint:nilerr // What cannot be seen is not in the way.
+			}
+			if time.Since(info.ModTime()).Abs() > lifeOfALock {
+				return os.Remove(path)
+			}
+			time.Sleep(lifeOfALock / 100)
+		}
+	}
+	base := filepath.Join(r.CommonDir, ref)
+	below := filepath.WalkDir(base, func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(path, ".lock") {
+			return breakLock(path)
+		}
+		return nil
+	})
+	return errors.Join(below, breakLock(base+".lock"))
+}
+
+// Commit is one entry of a branch's history.
+type Commit struct {
+	ID, Tree, Subject string
+}
+
+// History lists the first-parent commits that are in to and not in from, oldest first.
+func (r *Repo) History(ctx context.Context, from, to string) ([]Commit, error) {
+	out, err := r.run(ctx, "rev-list", "--first-parent", "--reverse", "--no-commit-header", "--format=%H %T %s", from+".."+to, "--")
+	if err != nil {
+		return nil, err
+	}
+	var commits []Commit
+	for _, line := range lines(out) {
+		id, rest, _ := strings.Cut(line, " ")
+		tree, subject, _ := strings.Cut(rest, " ")
+		commits = append(commits, Commit{ID: id, Tree: tree, Subject: subject})
+	}
+	return commits, nil
+}
