@@ -120,3 +120,9 @@ type Candidate struct {
 	Changed  []string `json:"changed,omitempty"`
 	LeftOut  []string `json:"left_out,omitempty"`
 }
+
+// Excused reports whether the session was cut short by something other than its own work.
+// What it left is the next attempt's start, and uses up no retry.
+func (e Ending) Excused() bool {
+	return e == Interrupted || e == RateLimited || e == Overloaded || e == Login
+}

@@ -1,0 +1,106 @@
+package journal
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Dir is the folder that holds a plan's journal, and its prompts and logs beside it.
+type Dir string
+
+// DirOf returns the folder of the plan with that id, in the repository with that git directory.
+func DirOf(commonDir, planID string) Dir { return Dir(filepath.Join(commonDir, "pawl", planID)) }
+
+// Known lists the ids of the plans that have a journal in the repository.
+func Known(commonDir string) []string {
+	entries, _ := os.ReadDir(filepath.Join(commonDir, "pawl"))
+	var ids []string
+	for _, entry := range entries {
+		if _, err := os.Stat(DirOf(commonDir, entry.Name()).JournalFile()); err == nil {
+			ids = append(ids, entry.Name())
+		}
+	}
+	return ids
+}
+
+// JournalFile is the path of the journal.
+func (d Dir) JournalFile() string { return filepath.Join(string(d), "journal.jsonl") }
+
+// Attempt is the folder with one attempt's prompt and output.
+func (d Dir) Attempt(task string, attempt int) string {
+	return filepath.Join(string(d), "attempts", task, strconv.Itoa(attempt))
+}
+
+// GateLog is the path of the log that a GateRun names.
+func (d Dir) GateLog(name string) string {
+	return filepath.Join(string(d), "gates", filepath.Base(name))
+}
+
+// AttemptRef is the ref under which an attempt's work is saved.
+func AttemptRef(planID, task string, attempt int) string {
+	return fmt.Sprintf("%s/attempts/%s/%d", RefsOf(planID), task, attempt)
+}
+
+// RefsOf is the prefix of the refs that hold a plan's saved work.
+func RefsOf(planID string) string { return "refs/pawl/" + planID }
+
+// Owner returns the plan file that the journal was opened for, or "" where that cannot be read.
+func (d Dir) Owner() string {
+	file, err := os.Open(d.JournalFile())
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	line, _ := bufio.NewReader(file).ReadBytes('\n')
+	if events, _, _ := decode(line, position{}); len(events) == 1 && events[0].Type == Opened {
+		return events[0].Text
+	}
+	return ""
+}
+
+func (d Dir) make() error {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return fmt.Errorf("cannot make the journal's folder: %w", err)
+	}
+	return nil
+}
+
+// ErrRunning means that another process drives the plan.
+var ErrRunning = errors.New("another run holds the plan")
+
+func (d Dir) driverLock() string { return filepath.Join(string(d), "driver.lock") }
+
+// LockDriver makes this process the plan's only driver, until it unlocks or dies.
+func (d Dir) LockDriver(ctx context.Context) (unlock func(), err error) {
+	if err := d.make(); err != nil {
+		return nil, err
+	}
+	// Running holds the lock for an instant, and must not be taken for a driver.
+	const patience = 500 * time.Millisecond
+	brief, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	lock := flock.New(d.driverLock())
+	if _, err := lock.TryLockContext(brief, patience/50); err != nil {
+		if errors.Is(err, context.DeadlineExceeded) {
+			return nil, ErrRunning
+		}
+		return nil, fmt.Errorf("lock the plan: %w", err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// Running reports whether a live process drives the plan. It creates nothing.
+func (d Dir) Running() bool {
+	lock := flock.New(d.driverLock(), flock.SetFlag(os.O_RDONLY))
+	free, err := lock.TryRLock()
+	_ = lock.Unlock()
+	return err == nil && !free
+}

@@ -1,0 +1,131 @@
+// Package journal is the append-only record of what happened to a plan: its events, their
+// file format, and the locks around it. Package state says what the events add up to.
+package journal
+
+import (
+	"time"
+)
+
+// Type says what an event records, and so which of its fields are set.
+type Type string
+
+// The types of event.
+const (
+	// Opened is a journal's first event. Text is the plan file that the journal belongs to.
+	Opened Type = "opened"
+	// Based starts the plan's branch at Commit, the tip of the branch named in Text.
+	Based Type = "based"
+	// Adopted takes Commit, which someone else put on the branch, as its tip. Tasks lost their work by it.
+	Adopted Type = "adopted"
+
+	RunStarted Type = "run_started"
+	RunEnded   Type = "run_ended"
+
+	// AttemptStarted announces a session at Commit.
+	AttemptStarted Type = "attempt_started"
+	// AttemptEnded has no Session if none was started, and no Candidate if nothing could be saved.
+	AttemptEnded Type = "attempt_ended"
+	// Rejected sends a candidate back for another attempt.
+	Rejected Type = "rejected"
+	GateRan  Type = "gate_ran"
+	// Landing announces that the branch is about to move to the Candidate's commit.
+	Landing Type = "landing"
+	Landed  Type = "landed"
+	// NotLanded withdraws a Landing whose move did not happen.
+	NotLanded Type = "not_landed"
+
+	TaskFailed  Type = "task_failed"
+	TaskBlocked Type = "task_blocked"
+	// TaskRetried gives a failed or blocked task a fresh start. Text is a note for its next session.
+	TaskRetried Type = "task_retried"
+	TaskDropped Type = "task_dropped"
+
+	// Noticed is something that the user should know and that changes nothing.
+	Noticed Type = "noticed"
+)
+
+// Actor is who made an event.
+type Actor string
+
+// Only what Pawl records is evidence.
+const (
+	Pawl  Actor = "pawl"
+	Owner Actor = "owner"
+	Agent Actor = "agent"
+)
+
+// Event is one line of a journal. Appending sets Version, Seq and At, and By where it is empty.
+type Event struct {
+	Version int       `json:"v"`
+	Seq     int       `json:"seq"`
+	At      time.Time `json:"at"`
+	By      Actor     `json:"by"`
+	Type    Type      `json:"type"`
+
+	Task    string   `json:"task,omitempty"`
+	Attempt int      `json:"attempt,omitempty"`
+	Commit  string   `json:"commit,omitempty"`
+	Text    string   `json:"text,omitempty"`
+	Tasks   []string `json:"tasks,omitempty"`
+	Agent   string   `json:"agent,omitempty"`
+	Model   string   `json:"model,omitempty"`
+
+	Run       *Run       `json:"run,omitempty"`
+	Session   *Session   `json:"session,omitempty"`
+	Candidate *Candidate `json:"candidate,omitempty"`
+	GateRun   *GateRun   `json:"gate_run,omitempty"`
+	Setback   *Setback   `json:"setback,omitempty"`
+	Block     *Block     `json:"block,omitempty"`
+}
+
+// Run describes a run: how it was started, or how it ended.
+type Run struct {
+	PID int `json:"pid,omitempty"`
+	// Checks are those that the command line added to the plan's.
+	Checks []string `json:"checks,omitempty"`
+
+	Exit int `json:"exit,omitempty"`
+	// Stopped is why the run ended early, with what to do about it.
+	Stopped string     `json:"stopped,omitempty"`
+	Broken  []Breakage `json:"broken,omitempty"`
+}
+
+// Breakage is a gate that should pass on the tip and does not.
+type Breakage struct {
+	// Task is empty for one of the plan's checks.
+	Task    string `json:"task,omitempty"`
+	GateRun string `json:"gate_run"`
+	// Commit is the first on which the gate fails, and ByTask the task that landed it.
+	Commit string `json:"commit,omitempty"`
+	ByTask string `json:"by_task,omitempty"`
+}
+
+// SetbackKind classes the reasons for which work does not land.
+type SetbackKind string
+
+// The kinds of setback.
+const (
+	NoChange   SetbackKind = "no-change"
+	OutOfScope SetbackKind = "scope"
+	Conflict   SetbackKind = "conflict"
+	GateFailed SetbackKind = "gate"
+	// Unproved work passed its gates, but they prove too little about it.
+	Unproved SetbackKind = "unproved"
+	// GaveUp means that too many sessions in a row were cut short.
+	GaveUp SetbackKind = "gave-up"
+)
+
+// Setback is why a candidate did not land.
+type Setback struct {
+	Kind   SetbackKind `json:"kind"`
+	Reason string      `json:"reason"`
+	// Output is the end of what the gate or the agent printed.
+	Output  string `json:"output,omitempty"`
+	GateRun string `json:"gate_run,omitempty"`
+}
+
+// Block is why a task cannot go on, and whom it needs: owner, external or self.
+type Block struct {
+	Reason string `json:"reason"`
+	Needs  string `json:"needs"`
+}

@@ -1,0 +1,92 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"strconv"
+)
+
+// formatVersion is the newest format that this build reads, and the one it writes.
+const formatVersion = 1
+
+// A line is an event's JSON with one more field at its end: a checksum of all that stands
+// before that field, seeded with the sum of the line above. A line that is altered, moved
+// or removed therefore breaks the chain.
+const (
+	versionPrefix = `{"v":`
+	sumPrefix     = `,"sum":"`
+	sumLength     = len(sumPrefix) + len(`00000000"}`)
+)
+
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+	errNewer = errors.New("it was written by a newer pawl")
+)
+
+func encodeLine(event Event, previous uint32) (line []byte, sum uint32, err error) {
+	body, err := json.Marshal(event)
+	if err != nil {
+		return nil, 0, err
+	}
+	body = body[:len(body)-1]
+	sum = crc32.Update(previous, castagnoli, body)
+	return fmt.Appendf(body, "%s%08x\"}\n", sumPrefix, sum), sum, nil
+}
+
+// checkLine verifies a line, given without its newline, and returns its sum.
+func checkLine(line []byte, previous uint32) (uint32, error) {
+	rest, ok := bytes.CutPrefix(line, []byte(versionPrefix))
+	if !ok {
+		return 0, errors.New("it is not an event")
+	}
+	digits, _, _ := bytes.Cut(rest, []byte(","))
+	if version, err := strconv.Atoi(string(digits)); err == nil && version > formatVersion {
+		return 0, fmt.Errorf("%w (format %d; this one reads up to %d)", errNewer, version, formatVersion)
+	}
+	split := len(line) - sumLength
+	if split < 0 || !bytes.HasPrefix(line[split:], []byte(sumPrefix)) {
+		return 0, errors.New("it has no checksum")
+	}
+	sum := crc32.Update(previous, castagnoli, line[:split])
+	if !bytes.Equal(line[split+len(sumPrefix):], fmt.Appendf(nil, `%08x"}`, sum)) {
+		return 0, errors.New("its checksum does not match")
+	}
+	return sum, nil
+}
+
+// position is how far a journal has been read.
+type position struct {
+	offset int64
+	seq    int
+	sum    uint32
+}
+
+// decode reads the whole lines at the start of data. What follows the last newline is a write
+// that is torn or still under way, and is left for later. On an error, the position names the line before the bad one.
+func decode(data []byte, at position) ([]Event, position, error) {
+	events := make([]Event, 0, bytes.Count(data, []byte("\n")))
+	for {
+		line, rest, whole := bytes.Cut(data, []byte("\n"))
+		if !whole {
+			return events, at, nil
+		}
+		sum, err := checkLine(line, at.sum)
+		if err != nil {
+			return nil, at, err
+		}
+		var event Event
+		if err := json.Unmarshal(line, &event); err != nil {
+			return nil, at, err
+		}
+		if event.Seq != at.seq+1 {
+			return nil, at, fmt.Errorf("it is numbered %d", event.Seq)
+		}
+		events = append(events, event)
+		at = position{offset: at.offset + int64(len(line)) + 1, seq: event.Seq, sum: sum}
+		data = rest
+	}
+}

@@ -1,0 +1,90 @@
+package state
+
+import (
+	"time"
+
+	"github.com/pawl-run/pawl/store/journal"
+)
+
+// Phase is how far a task has come.
+type Phase int
+
+// The phases of a task.
+const (
+	// Idle tasks wait for a session: their first, or another.
+	Idle Phase = iota
+	InSession
+	// Queued tasks have a candidate that waits to land.
+	Queued
+	Done
+	Failed
+	Blocked
+	Dropped
+)
+
+// Task is where one task stands.
+type Task struct {
+	Phase    Phase
+	Attempts []*Attempt
+	// Underway is true from dispatch until the task lands or stops, also between its attempts.
+	Underway bool
+	// Work is the newest saved work, and once the task is done, what landed.
+	Work *journal.Candidate
+	// Setback is why the last candidate did not land.
+	Setback *journal.Setback
+	Block   *journal.Block
+	// DropReason is why the task was dropped.
+	DropReason string
+	// Notes are what people told the task's sessions.
+	Notes []string
+
+	// Failures and Conflicts count setbacks since the task's last fresh start.
+	Failures, Conflicts int
+	// Interruptions and Refusals count sessions in a row that pawl's end, or the provider, cut short.
+	Interruptions, Refusals int
+
+	// Proof is the evidence on which the task landed.
+	Proof []*GateRun
+	// Seq and Since tell when the task entered its phase.
+	Seq   int
+	Since time.Time
+}
+
+// Attempt is one session.
+type Attempt struct {
+	Number       int
+	Agent, Model string
+	Base         string
+	// Seq is the number of the event that announced it.
+	Seq            int
+	Started, Ended time.Time
+	// Session is nil until the attempt's end is recorded.
+	Session  *journal.Session
+	Snapshot string
+	Setback  *journal.Setback
+}
+
+// Settled reports whether the tasks that come after this one may start.
+func (t *Task) Settled() bool { return t.Phase == Done || t.Phase == Dropped }
+
+// Last returns the newest attempt, or nil.
+func (t *Task) Last() *Attempt {
+	if n := len(t.Attempts); n > 0 {
+		return t.Attempts[n-1]
+	}
+	return nil
+}
+
+// HasSession reports whether a session's end is yet to be recorded. A task that was dropped may still have one.
+func (t *Task) HasSession() bool {
+	last := t.Last()
+	return last != nil && last.Session == nil
+}
+
+// FreeConflicts is how many merge conflicts a task may meet without using up a retry.
+const FreeConflicts = 2
+
+// Counts reports whether a setback of that kind would use up a retry now.
+func (t *Task) Counts(kind journal.SetbackKind) bool {
+	return kind != journal.Conflict || t.Conflicts >= FreeConflicts
+}
