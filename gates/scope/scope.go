@@ -1,0 +1,143 @@
+// Package scope judges which of a task's changes may land. It is pure: it is given a diff.
+package scope
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/glob"
+	"github.com/pawl-run/pawl/shared/shell"
+	"github.com/pawl-run/pawl/store/plan"
+)
+
+// Rules are what a plan allows its tasks to change. They may be shared between goroutines.
+type Rules struct {
+	plan      *plan.Plan
+	protected []string
+	private   []string
+	scripts   map[string]bool
+}
+
+// New derives the rules of a plan. PlanFile is its path in the repository, if it has one.
+// Private globs name new files that never land, such as those copied from the user's checkout.
+func New(p *plan.Plan, planFile string, private []string) *Rules {
+	rules := &Rules{plan: p, private: private, scripts: map[string]bool{}}
+	rules.protected = append([]string{".pawl"}, p.Protect...)
+	if planFile != "" && !path.IsAbs(planFile) {
+		rules.protected = append(rules.protected, planFile)
+	}
+	commands := map[string]bool{}
+	for _, gate := range slices.Concat(p.Gates, p.CheckGates()) {
+		commands[gate.Run] = true
+	}
+	for _, task := range p.Tasks {
+		if gate := p.GateOf(task); gate != nil {
+			commands[gate.Run] = true
+		}
+	}
+	for command := range commands {
+		for _, script := range shell.Scripts(command) {
+			rules.scripts[script] = true
+		}
+	}
+	return rules
+}
+
+// Scripts lists the files that the plan's gates run.
+func (r *Rules) Scripts() []string { return slices.Sorted(maps.Keys(r.scripts)) }
+
+// Verdict sorts a diff. The work may land, less LeftOut, if Outside and Protected are empty.
+type Verdict struct {
+	Kept []git.Change
+	// LeftOut are new files outside the task's scope, and caches.
+	LeftOut []git.Change
+	// Outside are tracked files that the task does not own.
+	Outside   []git.Change
+	Protected []git.Change
+}
+
+// Judge sorts the changes that a task would make to the branch.
+func (r *Rules) Judge(task *plan.Task, changes []git.Change) Verdict {
+	var v Verdict
+	for _, change := range changes {
+		listed := slices.Contains(task.Files, change.Path)
+		switch {
+		case change.Added && (glob.MatchAny(r.private, change.Path) || isCache(task, change.Path)):
+			v.LeftOut = append(v.LeftOut, change)
+		case r.Protects(task, change.Path), r.scripts[change.Path] && !change.Added && !listed:
+			v.Protected = append(v.Protected, change)
+		case len(task.Files) == 0 || glob.MatchAny(task.Files, change.Path) || r.plan.IsCommon(change.Path):
+			v.Kept = append(v.Kept, change)
+		case change.Added:
+			v.LeftOut = append(v.LeftOut, change)
+		default:
+			v.Outside = append(v.Outside, change)
+		}
+	}
+	return v
+}
+
+// Protects reports whether a `protect` list, or pawl itself, keeps the task from the file.
+func (r *Rules) Protects(task *plan.Task, file string) bool {
+	if glob.MatchAny(r.protected, file) {
+		return true
+	}
+	// One task may be there to write the test that judges another.
+	listed := slices.Contains(task.Files, file)
+	return slices.ContainsFunc(r.plan.Gates, func(gate *plan.Gate) bool {
+		return glob.MatchAny(gate.Protect, file) && (!listed || gate == r.plan.GateOf(task) || slices.Contains(r.plan.Checks, gate.ID))
+	})
+}
+
+// Guarded lists what a task should be told not to touch, the most particular first.
+func (r *Rules) Guarded(task *plan.Task) []string {
+	var guarded []string
+	for _, gate := range append([]*plan.Gate{r.plan.GateOf(task)}, r.plan.CheckGates()...) {
+		if gate == nil {
+			continue
+		}
+		guarded = append(guarded, gate.Protect...)
+		for _, script := range shell.Scripts(gate.Run) {
+			if !slices.Contains(task.Files, script) && !slices.Contains(guarded, script) {
+				guarded = append(guarded, script)
+			}
+		}
+	}
+	return append(guarded, r.protected...)
+}
+
+var (
+	cacheNames = []string{
+		"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".venv", ".coverage",
+		"node_modules", ".eslintcache", ".parcel-cache", ".turbo", ".gradle", ".DS_Store",
+	}
+	cacheSuffixes = []string{".pyc", ".egg-info", ".tsbuildinfo", ".swp"}
+)
+
+// isCache is false for a cache that the task's files ask for by name.
+func isCache(task *plan.Task, file string) bool {
+	for name := range strings.SplitSeq(file, "/") {
+		mark := name
+		if !slices.Contains(cacheNames, name) {
+			if mark = path.Ext(name); !slices.Contains(cacheSuffixes, mark) {
+				continue
+			}
+		}
+		if !slices.ContainsFunc(task.Files, func(pattern string) bool { return strings.Contains(pattern, mark) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Paths lists the paths of changes.
+func Paths(changes []git.Change) []string {
+	var paths []string
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+	return paths
+}

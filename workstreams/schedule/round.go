@@ -1,0 +1,176 @@
+package schedule
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pawl-run/pawl/shared/glob"
+	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/store/state"
+)
+
+// round is one decision. It hands out slots, files and pools in order of urgency.
+type round struct {
+	*Scheduler
+	state  *state.State
+	limits Limits
+
+	free    int
+	holders []*node // tasks that hold their files and pools
+	pools   map[string]int
+	heldFor []string // tasks for which a slot is kept
+	chosen  []*plan.Task
+	waits   map[string]Wait // nil where no one asked
+}
+
+func (s *Scheduler) decide(st *state.State, limits Limits, explain bool) *round {
+	r := &round{Scheduler: s, state: st, limits: limits, free: limits.Jobs, pools: map[string]int{}}
+	maps.Copy(r.pools, limits.GatesUse)
+	if explain {
+		r.waits = map[string]Wait{}
+	}
+	retries := r.countInFlight()
+	if r.free <= 0 && !explain {
+		return r
+	}
+	s.rank(st)
+	// A task keeps its files between attempts, so that nothing starts on them and makes its work conflict.
+	slices.SortFunc(retries, byUrgency)
+	for _, n := range retries {
+		if !r.consider(n) && r.unready(n) == nil && r.collision(n) == nil {
+			r.hold(n)
+		}
+	}
+	for _, n := range s.order {
+		if r.free <= 0 && !explain {
+			break
+		}
+		if task := st.Task(n.ID); task.Phase == state.Idle && !task.Underway && !task.HasSession() && !limits.Starting[n.ID] {
+			r.consider(n)
+		}
+	}
+	return r
+}
+
+// countInFlight takes what is in use, and returns the tasks that are between attempts.
+func (r *round) countInFlight() (retries []*node) {
+	for id := range r.limits.Starting {
+		r.free--
+		r.hold(r.nodes[id])
+	}
+	for id, task := range r.state.InFlight() {
+		n := r.nodes[id]
+		switch {
+		case n == nil || r.limits.Starting[id]:
+		case task.HasSession():
+			r.free--
+			r.hold(n)
+		case task.Phase == state.Queued:
+			r.hold(n)
+		default:
+			retries = append(retries, n)
+		}
+	}
+	slices.SortFunc(r.holders, func(a, b *node) int { return a.index - b.index })
+	return retries
+}
+
+func (r *round) hold(n *node) {
+	r.holders = append(r.holders, n)
+	for _, pool := range n.Uses {
+		r.pools[pool]++
+	}
+}
+
+// consider starts the task if it may start, and reports whether it did.
+func (r *round) consider(n *node) bool {
+	wait := r.obstacle(n)
+	if wait == nil {
+		r.free--
+		r.hold(n)
+		r.chosen = append(r.chosen, n.Task)
+		return true
+	}
+	if wait.Cause == Dependency && r.free > 0 && r.worthASlot(n) {
+		r.free--
+		r.heldFor = append(r.heldFor, n.ID)
+	}
+	if r.waits != nil {
+		r.waits[n.ID] = *wait
+	}
+	return false
+}
+
+func (r *round) obstacle(n *node) *Wait {
+	if wait := r.unready(n); wait != nil {
+		return wait
+	}
+	if wait := r.collision(n); wait != nil {
+		return wait
+	}
+	if r.limits.Admit != nil {
+		if why := r.limits.Admit(n.Task, r.chosen); why != "" {
+			return &Wait{Cause: Limit, Detail: why}
+		}
+	}
+	if r.free <= 0 {
+		return &Wait{Cause: Slot, Tasks: r.heldFor}
+	}
+	return nil
+}
+
+// awaited stands for any unmet dependency where no one asks which.
+var awaited = &Wait{Cause: Dependency}
+
+func (r *round) unready(n *node) *Wait {
+	if r.limits.Wanted != nil && !r.limits.Wanted[n.ID] {
+		return &Wait{Cause: NotAsked}
+	}
+	var unmet []string
+	for _, before := range n.after {
+		if !r.state.Task(before.ID).Settled() {
+			if r.waits == nil {
+				return awaited
+			}
+			unmet = append(unmet, before.ID)
+		}
+	}
+	switch {
+	case len(unmet) > 0:
+		return &Wait{Cause: Dependency, Tasks: unmet}
+	case n.NeedsPerson():
+		return &Wait{Cause: Person, Detail: n.Manual}
+	}
+	return nil
+}
+
+func (r *round) collision(n *node) *Wait {
+	for _, holder := range r.holders {
+		if wait := collide(n, holder); wait != nil {
+			return wait
+		}
+	}
+	for _, pool := range n.Uses {
+		if r.pools[pool] >= r.plan.Pools[pool] {
+			return &Wait{Cause: Pool, Detail: pool}
+		}
+	}
+	return nil
+}
+
+func collide(n, holder *node) *Wait {
+	switch {
+	case n.RunsAlone():
+		return &Wait{Cause: Alone, Tasks: []string{holder.ID}}
+	case holder.RunsAlone():
+		return &Wait{Cause: OtherAlone, Tasks: []string{holder.ID}}
+	}
+	for _, mine := range n.claims {
+		for _, theirs := range holder.claims {
+			if glob.Overlap(mine, theirs) {
+				return &Wait{Cause: Overlap, Tasks: []string{holder.ID}, Detail: mine}
+			}
+		}
+	}
+	return nil
+}

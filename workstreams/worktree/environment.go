@@ -1,0 +1,84 @@
+package worktree
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pawl-run/pawl/shared/git"
+)
+
+// Environment is the user's, less whatever points into their checkout, plus the slot's number and ports.
+// Programs in the folders first come before all others.
+func (s *Slot) Environment(first ...string) []string {
+	venv := s.venv
+	if own := filepath.Join(s.Dir, ".venv"); isVenv(own) {
+		venv = own
+	}
+	return s.environment(venv, first...)
+}
+
+// environment activates venv, if any, in place of the user's.
+func (s *Slot) environment(venv string, first ...string) []string {
+	root := s.pool.repo.Root
+	unwanted := []string{root}
+	if user := os.Getenv("VIRTUAL_ENV"); user != "" && (venv != "" || findUserVenv(root) != nil) {
+		unwanted = append(unwanted, realPath(user))
+	}
+	env := without(git.WithoutLocation(os.Environ()), unwanted)
+	env = append(env, "PWD="+s.Dir, "PAWL_SLOT="+strconv.Itoa(s.number), "PAWL_PORT="+strconv.Itoa(s.port()))
+	if venv != "" {
+		env, first = append(env, "VIRTUAL_ENV="+venv), append(first, filepath.Join(venv, "bin"))
+	}
+	for i, entry := range env {
+		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
+			env[i] = "PATH=" + strings.Join(append(first, path), ":")
+		}
+	}
+	return env
+}
+
+// sessionVariables are set anew for each process. Inherited from an outer run, they would mislead.
+var sessionVariables = []string{
+	"PWD", "OLDPWD", "PAWL_PLAN", "PAWL_TASK", "PAWL_ATTEMPT", "PAWL_ROLE", "PAWL_SLOT", "PAWL_PORT",
+	"PAWL_PROMPT_FILE", "PAWL_REPORT", "PAWL_OUTBOX", "PAWL_MODEL", "PAWL_EFFORT",
+}
+
+// without drops the variables, and the entries of lists such as PATH, that lead into one of the folders.
+func without(env, folders []string) []string {
+	leadsIn := func(value string) bool {
+		return filepath.IsAbs(value) && slices.ContainsFunc(folders, func(folder string) bool { return within(realPath(value), folder) })
+	}
+	kept := make([]string, 0, len(env))
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		if slices.Contains(sessionVariables, name) {
+			continue
+		}
+		if name != "HOME" {
+			parts := slices.DeleteFunc(strings.Split(value, ":"), leadsIn)
+			if len(parts) == 0 {
+				continue
+			}
+			entry = name + "=" + strings.Join(parts, ":")
+		}
+		kept = append(kept, entry)
+	}
+	return kept
+}
+
+func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
+
+// realPath resolves the links in as much of path as exists.
+func realPath(path string) string {
+	path = filepath.Clean(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}

@@ -1,0 +1,157 @@
+// Package worktree lends out worktrees that are ready for work: checked out, set up, with ports of their own.
+// They lie outside the repository, are shared by all of its plans, and are kept between runs.
+package worktree
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/store/config"
+)
+
+// Kind keeps agents and gates apart: a gate never runs where an agent has been.
+type Kind string
+
+// The kinds of worktree.
+const (
+	ForAgents Kind = "agent"
+	ForGates  Kind = "gate"
+)
+
+// Pool holds one repository's worktrees. It may be used from several goroutines, and
+// several processes may have pools of the same repository.
+type Pool struct {
+	repo     *git.Repo
+	settings config.Worktree
+	stateDir string
+	// copies are the files of the user's checkout that every worktree gets.
+	copies []string
+
+	mu   sync.Mutex
+	idle map[Kind][]*Slot
+}
+
+// Home is the folder, below the user's state directory, of a repository's worktrees.
+func Home(stateDir string, repo *git.Repo) string {
+	name := filepath.Base(repo.CommonDir)
+	if name == ".git" {
+		name = filepath.Base(filepath.Dir(repo.CommonDir))
+	}
+	// Many build tools stumble over spaces and the like in a path.
+	name = strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return '-'
+	}, name)
+	sum := sha256.Sum256([]byte(repo.CommonDir))
+	return filepath.Join(stateDir, "worktrees", fmt.Sprintf("%.40s-%x", name, sum[:4]))
+}
+
+// NewPool returns the pool of a repository. It creates nothing yet.
+func NewPool(ctx context.Context, repo *git.Repo, stateDir string, settings config.Worktree) (*Pool, error) {
+	copies, err := filesToCopy(ctx, repo, settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Pool{repo: repo, settings: settings, stateDir: stateDir, copies: copies, idle: map[Kind][]*Slot{}}, nil
+}
+
+// Private lists globs for the files that pawl puts into worktrees, which must never be committed.
+func (p *Pool) Private() []string { return append(append([]string{}, p.copies...), p.settings.Keep...) }
+
+func (p *Pool) home() string { return Home(p.stateDir, p.repo) }
+
+// Acquire takes a worktree that no one uses and that holds no unsaved work. It never waits: the pool grows.
+func (p *Pool) Acquire(kind Kind) (*Slot, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if idle := p.idle[kind]; len(idle) > 0 {
+		p.idle[kind] = idle[:len(idle)-1]
+		return idle[len(idle)-1], nil
+	}
+	for n := 1; ; n++ {
+		slot, err := p.lock(fmt.Sprintf("%s-%d", kind, n))
+		switch {
+		case errors.Is(err, errBusy):
+		case err != nil:
+			return nil, err
+		case slot.Leaseholder() != "":
+			slot.close()
+		default:
+			slot.kind = kind
+			if err := slot.takePorts(); err != nil {
+				slot.close()
+				return nil, err
+			}
+			return slot, nil
+		}
+	}
+}
+
+// Release gives a worktree back. One that is still leased is not lent again.
+func (p *Pool) Release(slot *Slot) {
+	if slot.Leaseholder() != "" || slot.ports == nil {
+		slot.close()
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle[slot.kind] = append(p.idle[slot.kind], slot)
+}
+
+// Reclaim takes the worktree that a dead driver leased to holder, or returns nil if there is none.
+// It waits until the last process that ran there is gone.
+func (p *Pool) Reclaim(ctx context.Context, holder string) (*Slot, error) {
+	const patience = time.Minute
+	deadline := time.Now().Add(patience)
+	for _, name := range p.names() {
+		for p.slot(name).Leaseholder() == holder {
+			slot, err := p.lock(name)
+			if !errors.Is(err, errBusy) {
+				return slot, err
+			}
+			if time.Now().After(deadline) {
+				return nil, fmt.Errorf("processes of an earlier run are still at work in %s; end them, and run again", filepath.Join(p.home(), name))
+			}
+			select {
+			case <-ctx.Done():
+				return nil, ctx.Err()
+			case <-time.After(10 * time.Millisecond):
+			}
+		}
+	}
+	return nil, nil //nolint:nilnil // No lease is an ordinary answer.
+}
+
+// names lists the worktrees that exist.
+func (p *Pool) names() []string {
+	entries, _ := os.ReadDir(p.home())
+	var names []string
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), sideSuffix); ok && entry.IsDir() {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Close unlocks the idle worktrees. They stay on disk for the next run.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, slots := range p.idle {
+		for _, slot := range slots {
+			slot.close()
+		}
+	}
+	clear(p.idle)
+}

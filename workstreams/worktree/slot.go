@@ -1,0 +1,194 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/glob"
+)
+
+// Slot is one worktree, and what goes with it. It belongs to whoever acquired it.
+type Slot struct {
+	// Dir is the worktree.
+	Dir string
+
+	pool *Pool
+	kind Kind
+	tree *git.Worktree
+	// side is a folder beside the worktree for pawl's own notes on it.
+	side        string
+	lock, ports *os.File
+	// number is unique among the user's slots on this machine.
+	number int
+	// venv is the Python environment that stands in for the user's, once it was made.
+	venv string
+}
+
+const sideSuffix = ".d"
+
+var errBusy = errors.New("locked by another process")
+
+// tryLock is not gofrs/flock because supervisors must inherit the open file.
+func tryLock(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make pawl's state folder: %w; set XDG_STATE_HOME to a place that you can write", err)
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = file.Close()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, errBusy
+		}
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	return file, nil
+}
+
+func (p *Pool) slot(name string) *Slot {
+	dir := filepath.Join(p.home(), name)
+	return &Slot{Dir: dir, pool: p, side: dir + sideSuffix}
+}
+
+func (p *Pool) lock(name string) (slot *Slot, err error) {
+	slot = p.slot(name)
+	if slot.lock, err = tryLock(filepath.Join(slot.side, "lock")); err != nil {
+		return nil, err
+	}
+	slot.tree = p.repo.Worktree(slot.Dir)
+	return slot, nil
+}
+
+func (s *Slot) close() {
+	for _, file := range s.Hold() {
+		_ = file.Close()
+	}
+}
+
+// Hold returns the locks that must stay held for as long as any process runs in the worktree.
+func (s *Slot) Hold() []*os.File {
+	return slices.DeleteFunc([]*os.File{s.lock, s.ports}, func(file *os.File) bool { return file == nil })
+}
+
+// Ports lie below the range from which Linux and macOS pick their own.
+const (
+	firstPort    = 20000
+	portsPerSlot = 10
+	maxSlots     = 1200
+)
+
+func (s *Slot) port() int { return firstPort + s.number*portsPerSlot }
+
+func (s *Slot) takePorts() error {
+	for s.number = 1; s.number <= maxSlots; s.number++ {
+		lock, err := tryLock(filepath.Join(s.pool.stateDir, "ports", strconv.Itoa(s.number)))
+		if errors.Is(err, errBusy) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if !anyInUse(s.port()) {
+			s.ports = lock
+			return nil
+		}
+		_ = lock.Close()
+	}
+	return fmt.Errorf("no %d ports in a row are free from %d on; end the programs that hold them", portsPerSlot, firstPort)
+}
+
+// anyInUse dials nothing and listens on nothing: it only tries to bind.
+func anyInUse(first int) bool {
+	for port := first; port < first+portsPerSlot; port++ {
+		// A process that is forked meanwhile would keep the port until it execs.
+		syscall.ForkLock.RLock()
+		err := tryBind(port)
+		syscall.ForkLock.RUnlock()
+		if errors.Is(err, syscall.EADDRINUSE) {
+			return true
+		}
+	}
+	return false
+}
+
+func tryBind(port int) error {
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return err
+	}
+	defer syscall.Close(socket)
+	return syscall.Bind(socket, &syscall.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}})
+}
+
+// Exchange is a folder beside the worktree for the files that pawl and a session hand each other.
+func (s *Slot) Exchange() string { return filepath.Join(s.side, "exchange") }
+
+// ExitFile is where a session's supervisor notes that it exited by itself.
+func (s *Slot) ExitFile() string { return filepath.Join(s.side, "exit") }
+
+func (s *Slot) leaseFile() string { return filepath.Join(s.side, "lease") }
+
+// Lease empties the exchange, and marks the worktree as holding work that is not saved yet.
+// Until EndLease nothing reuses or cleans it, whatever becomes of this process.
+func (s *Slot) Lease(holder string) error {
+	err := errors.Join(git.RemoveAll(s.Exchange()), os.RemoveAll(s.ExitFile()), os.MkdirAll(s.Exchange(), 0o700))
+	if err != nil {
+		return err
+	}
+	// A link is made whole or not at all.
+	return os.Symlink(holder, s.leaseFile())
+}
+
+// Leaseholder names whose unsaved work the worktree holds, or is "".
+func (s *Slot) Leaseholder() string {
+	holder, _ := os.Readlink(s.leaseFile())
+	return holder
+}
+
+// EndLease declares the work saved.
+func (s *Slot) EndLease() error { return os.Remove(s.leaseFile()) }
+
+// Overlay puts saved work into the prepared worktree, as changes that are staged and not committed.
+func (s *Slot) Overlay(ctx context.Context, tree string) error { return s.tree.Overlay(ctx, tree) }
+
+// Snapshot commits what was done in the worktree since it was prepared at start.
+// What no commit can hold is moved below Aside(name).
+func (s *Slot) Snapshot(ctx context.Context, start, name string) (git.Snapshot, error) {
+	setUp := s.readSetUp()
+	private := slices.Concat(s.pool.copies, s.recipe().keep)
+	snapshot, err := s.tree.Snapshot(ctx, start, "Work of "+name, s.Aside(name)+"-git", func(path string) bool {
+		return slices.Contains(setUp.Left, path) || glob.MatchAny(private, path)
+	})
+	if err == nil && setUp.Stamp != "" {
+		// A session that changed the inputs has probably also changed what set-up installed.
+		if stamp, _ := s.stamp(ctx, s.recipe()); stamp != setUp.Stamp {
+			err = s.writeSetUp(setUpRecord{Left: setUp.Left, Keep: setUp.Keep})
+		}
+	}
+	return snapshot, err
+}
+
+// Aside is where the worktree goes when it is set aside under that name.
+func (s *Slot) Aside(name string) string {
+	return filepath.Join(s.pool.home(), asideDir, strings.NewReplacer("/", "-", " ", "-").Replace(name))
+}
+
+const asideDir = "set-aside"
+
+// SetAside moves the worktree's files to Aside(name), which pawl never cleans. The slot gets a new worktree.
+func (s *Slot) SetAside(name string) error {
+	if _, err := os.Lstat(s.Dir); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	return s.tree.SetAside(s.Aside(name))
+}
