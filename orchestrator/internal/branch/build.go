@@ -1,0 +1,177 @@
+// Package branch does the git work on a plan's branch, none of which needs a worktree:
+// it turns saved work into the commit that would land, and moves the branch.
+package branch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pawl-run/pawl/gates/scope"
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
+)
+
+// Branch is one plan's branch. Its methods may be called from several goroutines.
+type Branch struct {
+	Repo      *git.Repo
+	Plan      *plan.Plan
+	Rules     *scope.Rules
+	Committer git.Author
+	// Worktrees is the folder of pawl's own worktrees.
+	Worktrees string
+}
+
+// Work is saved work, and the commit that it is to be put on.
+type Work struct {
+	Task      *plan.Task
+	Candidate journal.Candidate
+	Onto      string
+	// Rebased is true where Onto may not descend from the candidate's base.
+	Rebased bool
+}
+
+// merged is work on top of a commit, judged.
+type merged struct {
+	tree      string
+	conflicts []string
+	scope.Verdict
+}
+
+func (b *Branch) merge(ctx context.Context, w Work) (m merged, err error) {
+	if m.tree, m.conflicts, err = b.mergeTrees(ctx, w); err != nil {
+		return m, err
+	}
+	changes, err := b.Repo.Diff(ctx, w.Onto, m.tree)
+	if err != nil {
+		return m, err
+	}
+	if len(m.conflicts) > 0 {
+		if changes, err = b.dropScratchConflicts(ctx, w, &m, changes); err != nil {
+			return m, err
+		}
+	}
+	m.Verdict = b.Rules.Judge(w.Task, changes)
+	return m, nil
+}
+
+// dropScratchConflicts lets the tip win where it has gained a file that would have been left out of this work.
+func (b *Branch) dropScratchConflicts(ctx context.Context, w Work, m *merged, changes []git.Change) (rest []git.Change, err error) {
+	own, err := b.Repo.Diff(ctx, w.Candidate.Base, w.Candidate.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	scratch := scope.Paths(b.Rules.Judge(w.Task, own).LeftOut)
+	var dropped []git.Change
+	for _, change := range changes {
+		if !change.Added && slices.Contains(scratch, change.Path) {
+			dropped = append(dropped, change)
+		} else {
+			rest = append(rest, change)
+		}
+	}
+	m.conflicts = slices.DeleteFunc(m.conflicts, func(path string) bool { return slices.Contains(scratch, path) })
+	m.tree, err = b.Repo.Undo(ctx, m.tree, dropped)
+	return rest, err
+}
+
+func (b *Branch) mergeTrees(ctx context.Context, w Work) (tree string, conflicts []string, err error) {
+	ours := w.Onto
+	if ours == w.Candidate.Base {
+		tree, err = b.Repo.Tree(ctx, w.Candidate.Snapshot)
+		return tree, nil, err
+	}
+	if w.Rebased {
+		// Git 2.38 cannot be told the merge base, but it can be given a history that has it.
+		if ours, err = b.Repo.CommitTree(ctx, git.Pawl, w.Onto+"^{tree}", "the tip", w.Candidate.Base); err != nil {
+			return "", nil, err
+		}
+	}
+	return b.Repo.Merge(ctx, ours, w.Candidate.Snapshot)
+}
+
+// Draft merges work and judges its scope. It returns the candidate with its tree, or why it cannot land.
+func (b *Branch) Draft(ctx context.Context, w Work) (journal.Candidate, *journal.Setback, error) {
+	candidate := w.Candidate
+	m, err := b.merge(ctx, w)
+	if err != nil {
+		return candidate, nil, err
+	}
+	candidate.Onto, candidate.Changed, candidate.LeftOut = w.Onto, scope.Paths(m.Kept), scope.Paths(m.LeftOut)
+	if setback := m.setback(w.Task); setback != nil {
+		return candidate, setback, nil
+	}
+	if candidate.Tree, err = b.Repo.Undo(ctx, m.tree, m.LeftOut); err != nil {
+		return candidate, nil, err
+	}
+	marked, err := b.Repo.NewConflictMarkers(ctx, w.Onto, candidate.Tree)
+	if len(marked) > 0 {
+		return candidate, &journal.Setback{Kind: journal.OutOfScope, Reason: "conflict markers are left in " + named(marked)}, nil
+	}
+	return candidate, nil, err
+}
+
+func named(paths []string) string { return text.List(paths, 12) }
+
+func (m merged) setback(task *plan.Task) *journal.Setback {
+	var refusals []string
+	if len(m.Protected) > 0 {
+		refusals = append(refusals, "changed protected files: "+named(scope.Paths(m.Protected)))
+	}
+	if len(m.Outside) > 0 {
+		refusals = append(refusals, fmt.Sprintf("changed files outside its scope (%s): %s", named(task.Files), named(scope.Paths(m.Outside))))
+	}
+	switch {
+	case len(refusals) > 0:
+		return &journal.Setback{Kind: journal.OutOfScope, Reason: strings.Join(refusals, "; ")}
+	case len(m.conflicts) > 0:
+		return &journal.Setback{Kind: journal.Conflict, Reason: "merge conflict with work that landed meanwhile, in " + named(m.conflicts)}
+	case len(m.Kept) > 0 || task.AllowEmpty:
+		return nil
+	case len(m.LeftOut) > 0:
+		return &journal.Setback{Kind: journal.NoChange, Reason: "no change within its files; left out: " + named(scope.Paths(m.LeftOut))}
+	default:
+		return &journal.Setback{Kind: journal.NoChange, Reason: "no change"}
+	}
+}
+
+// Commit makes the commit of a drafted candidate, with trailers that name its verdicts.
+func (b *Branch) Commit(ctx context.Context, task *plan.Task, candidate journal.Candidate) (string, error) {
+	var message strings.Builder
+	fmt.Fprintf(&message, "%s\n\nPawl-Plan: %s\nPawl-Task: %s", text.Clip(text.Line(task.Title), 200), b.Plan.ID, task.ID)
+	for _, id := range candidate.Verdicts {
+		fmt.Fprintf(&message, "\nPawl-Gate-Run: %s", id)
+	}
+	return b.Repo.CommitTree(ctx, b.Committer, candidate.Tree, message.String(), candidate.Onto)
+}
+
+// Resumed is saved work, made ready for another session.
+type Resumed struct {
+	// Commit holds the work on top of the tip. It is empty where nothing is left of the work.
+	Commit string
+	// Conflicts are the files that hold markers, and Undone those whose changes could never land.
+	Conflicts, Undone []string
+}
+
+// Resume puts saved work on the tip, with conflict markers in place and refused changes taken back.
+func (b *Branch) Resume(ctx context.Context, w Work) (Resumed, error) {
+	m, err := b.merge(ctx, w)
+	if err != nil {
+		return Resumed{}, err
+	}
+	refused := slices.Concat(m.Protected, m.Outside)
+	resumed := Resumed{Undone: scope.Paths(refused)}
+	resumed.Conflicts = slices.DeleteFunc(m.conflicts, func(path string) bool { return slices.Contains(resumed.Undone, path) })
+	if len(m.Kept)+len(m.LeftOut) == 0 {
+		return resumed, nil
+	}
+	tree, err := b.Repo.Undo(ctx, m.tree, refused)
+	if err != nil {
+		return resumed, err
+	}
+	resumed.Commit, err = b.Repo.CommitTree(ctx, git.Pawl, tree, "Saved work of "+w.Task.ID, w.Onto)
+	return resumed, err
+}

@@ -1,0 +1,48 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pawl-run/pawl/gates/gate"
+	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/workstreams/worktree"
+)
+
+// Gate implements work.Executor.
+func (e *Executor) Gate(ctx context.Context, request work.Gate) (journal.GateRun, error) {
+	digest := request.Gate.Digest()
+	run := journal.GateRun{
+		ID: journal.GateRunID(request.Tree, digest, request.KnownFail), Gate: request.Gate, Digest: digest,
+		Commit: request.Commit, Tree: request.Tree, KnownFail: request.KnownFail,
+	}
+	run.Log = fmt.Sprintf("%s-%d.log", run.ID, time.Now().UnixMilli())
+	log := journal.DirOf(e.Repo.CommonDir, request.Plan).GateLog(run.Log)
+
+	slot, err := e.Pool.Acquire(worktree.ForGates)
+	if err != nil {
+		return run, err
+	}
+	defer e.Pool.Release(slot)
+	prepare := func(ctx context.Context) error { return slot.Prepare(ctx, request.Commit, log+".setup") }
+	if err = prepare(ctx); err == nil {
+		judge := gate.Run
+		if request.KnownFail {
+			judge = gate.Verify
+		}
+		run.Verdict, err = judge(ctx, &request.Gate, gate.Place{
+			Dir: slot.Dir, Env: append(slot.Environment(), "PAWL_PLAN="+request.Plan), Hold: slot.Hold(),
+			Log: log, Timeout: request.Timeout, Reset: prepare,
+		})
+	}
+	// A commit that cannot be set up may well have broken the set-up itself, so it answers for it.
+	var failure *worktree.SetUpError
+	if errors.As(err, &failure) {
+		run.Log += ".setup"
+		run.Verdict, err = journal.Verdict{Result: journal.NoAnswer, Reason: failure.Reason, Tail: failure.Tail}, nil
+	}
+	return run, err
+}

@@ -1,0 +1,67 @@
+// Package work is the contract between the driver and whatever runs its sessions and gates.
+// Requests and results hold commit ids and data, never paths, so that another machine can serve them.
+package work
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/pawl-run/pawl/session"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/outbox"
+	"github.com/pawl-run/pawl/store/plan"
+)
+
+// Executor runs sessions and gates. Its methods are called from several goroutines at once.
+type Executor interface {
+	// Attempt runs one session and saves what it left. When ctx ends it stops the session, and still saves.
+	// An error means that no session started, unless it is ErrUnsaved.
+	Attempt(ctx context.Context, request Attempt) (Outcome, error)
+	// Recover returns the outcome of an attempt whose driver died. The request has no prompt.
+	Recover(ctx context.Context, request Attempt) (Outcome, error)
+	// Gate runs a gate on a clean checkout. An error means that there is no verdict.
+	Gate(ctx context.Context, request Gate) (journal.GateRun, error)
+}
+
+// ErrUnsaved means that a session's work is still only in its worktree, where Recover will find it.
+var ErrUnsaved = errors.New("the session's work could not be saved yet, and stays in its worktree")
+
+// Attempt asks for one session.
+type Attempt struct {
+	Plan   string
+	Task   string
+	Number int
+	// Started tells this attempt from one of the same number under a journal that was deleted.
+	Started time.Time
+	// Base is the commit to check out.
+	Base string
+	// Work, if set, is a commit whose files are laid over Base: what earlier attempts left.
+	Work           string
+	Role           string
+	Agent          session.Agent
+	Prompt         string
+	Timeout, Stall time.Duration
+}
+
+// Outcome is how an attempt went.
+type Outcome struct {
+	// Session is nil where none was started.
+	Session *journal.Session `json:"session"`
+	// Snapshot is the commit of what the session left.
+	Snapshot string      `json:"snapshot"`
+	Mail     outbox.Mail `json:"mail"`
+	// Notices tell the user of what could not be saved in the snapshot, and where it is.
+	Notices []string `json:"notices,omitempty"`
+}
+
+// Gate asks for one gate run.
+type Gate struct {
+	Plan         string
+	Gate         plan.Gate
+	Commit, Tree string
+	// KnownFail asks for the gate's known-fail case instead of the gate.
+	KnownFail bool
+	// Timeout applies where the gate has none of its own.
+	Timeout time.Duration
+}
