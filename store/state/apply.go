@@ -67,7 +67,8 @@ func (s *State) applyToTask(t *Task, e *journal.Event) {
 	case journal.AttemptEnded:
 		t.endAttempt(e)
 		if e.Session != nil {
-			s.Sessions++
+			s.Spend.add(e.Session)
+			t.Spend.add(e.Session)
 		}
 	case journal.Rejected:
 		t.setBack(e.Setback, Idle)
@@ -77,7 +78,7 @@ func (s *State) applyToTask(t *Task, e *journal.Event) {
 		s.land(t, e.Candidate)
 	case journal.TaskBlocked:
 		if e.Block != nil && !t.Settled() {
-			t.Phase, t.Block = Blocked, e.Block
+			t.Phase, t.Block, t.BlockedBy = Blocked, e.Block, e.By
 		}
 	case journal.TaskRetried:
 		t.restart(e.Text)
@@ -110,7 +111,7 @@ func (t *Task) endAttempt(e *journal.Event) {
 	}
 	t.Phase = next
 	if e.Block != nil {
-		t.Phase, t.Block = Blocked, e.Block
+		t.Phase, t.Block, t.BlockedBy = Blocked, e.Block, journal.Agent
 	}
 }
 

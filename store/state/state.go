@@ -27,8 +27,7 @@ type State struct {
 	// because a person may have mended the machine in between.
 	FreshStart int
 
-	// Sessions counts those that have ended.
-	Sessions int
+	Spend Spend
 	// LastRun is the newest run, live or not.
 	LastRun *Run
 	Notices []Notice

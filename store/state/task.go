@@ -33,6 +33,8 @@ type Task struct {
 	// Setback is why the last candidate did not land.
 	Setback *journal.Setback
 	Block   *journal.Block
+	// BlockedBy is who blocked the task.
+	BlockedBy journal.Actor
 	// DropReason is why the task was dropped.
 	DropReason string
 	// Notes are what people told the task's sessions.
@@ -43,6 +45,7 @@ type Task struct {
 	// Interruptions and Refusals count sessions in a row that pawl's end, or the provider, cut short.
 	Interruptions, Refusals int
 
+	Spend Spend
 	// Proof is the evidence on which the task landed.
 	Proof []*GateRun
 	// Seq and Since tell when the task entered its phase.

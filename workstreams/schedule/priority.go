@@ -26,7 +26,7 @@ func byUrgency(a, b *node) int {
 // rank orders the tasks by the time of the longest chain that each starts. It does so anew only when
 // the number of measured sessions has grown by a quarter, which keeps a long run's cost linear.
 func (s *Scheduler) rank(st *state.State) {
-	if measured := st.Sessions + 1; measured*4 < s.timing.measured*5 {
+	if measured := st.Spend.Sessions + 1; measured*4 < s.timing.measured*5 {
 		return
 	}
 	var all, estimates, landings mean
@@ -43,7 +43,7 @@ func (s *Scheduler) rank(st *state.State) {
 			estimates = estimates.with(n.Estimate)
 		}
 	}
-	s.timing = timing{measured: st.Sessions + 1, session: cmp.Or(all.value(), estimates.value(), unknownWeight), landing: landings.value()}
+	s.timing = timing{measured: st.Spend.Sessions + 1, session: cmp.Or(all.value(), estimates.value(), unknownWeight), landing: landings.value()}
 	for _, n := range s.downstream {
 		n.weight = cmp.Or(n.Estimate, measuredTime(st.Task(n.ID)), streams[n.Stream].value(), s.timing.session)
 		n.chain = 0

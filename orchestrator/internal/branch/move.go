@@ -15,7 +15,9 @@ func (b *Branch) ref() string { return git.BranchRef(b.Plan.Branch()) }
 func (b *Branch) Tip(ctx context.Context) (string, error) { return b.Repo.Resolve(ctx, b.ref()) }
 
 // Tree returns the tree of a commit.
-func (b *Branch) Tree(ctx context.Context, commit string) (string, error) { return b.Repo.Tree(ctx, commit) }
+func (b *Branch) Tree(ctx context.Context, commit string) (string, error) {
+	return b.Repo.Tree(ctx, commit)
+}
 
 // CheckFree refuses a branch that the user has checked out: moving it would change their working tree's status.
 func (b *Branch) CheckFree(ctx context.Context) error {

@@ -191,7 +191,9 @@ func (a *attempt) save(ctx context.Context, stored *storedOutcome) error {
 		return err
 	}
 	stored.Snapshot = snapshot.Commit
-	notice := func(format string, args ...any) { stored.Notices = append(stored.Notices, fmt.Sprintf(format, args...)) }
+	notice := func(format string, args ...any) {
+		stored.Notices = append(stored.Notices, fmt.Sprintf(format, args...))
+	}
 	for i, stray := range snapshot.Strays {
 		strayRef := fmt.Sprintf("%s-left-%d", ref, i+1)
 		if err := a.repo.SetRef(ctx, strayRef, stray); err != nil {

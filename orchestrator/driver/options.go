@@ -1,0 +1,108 @@
+package driver
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/session"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/config"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/workstreams/schedule"
+)
+
+// Options say how to run a plan.
+type Options struct {
+	// Config is the settings, with the flags for limits laid over them.
+	Config config.Config
+	// Agent, AgentCommand and Model outrank the plan's choice, and yield to a task's.
+	Agent, AgentCommand, Model string
+	// Tasks and Streams select what to do, together with all that it comes after. Both empty selects everything.
+	Tasks, Streams []string
+	// MaxTasks, unless zero, is how many tasks may be started.
+	MaxTasks int
+	// Checks are those that the command line added when the plan was loaded.
+	Checks       []string
+	FailFast     bool
+	AllowRedBase bool
+	// Adopt takes a tip that someone else put on the branch, if its gates pass.
+	Adopt bool
+
+	// Observe is told of each event of the journal, and Say of what else a person should read.
+	// Both are optional, and are called from one goroutine.
+	Observe func(*journal.Event)
+	Say     func(string)
+}
+
+// agentFor chooses a task's agent. The more particular choice wins, and a model does not outlive its agent.
+func (o *Options) agentFor(p *plan.Plan, task *plan.Task) (session.Agent, error) {
+	name, command, model := o.Config.Agent, "", o.Config.Model
+	for _, choice := range []struct{ name, command, model string }{
+		{p.Agent, "", p.Model}, {o.Agent, o.AgentCommand, o.Model}, {task.Agent, "", task.Model},
+	} {
+		if choice.command != "" {
+			command = choice.command
+		} else if choice.name != "" && (choice.name != name || command != "") {
+			name, command, model = choice.name, "", ""
+		}
+		model = cmp.Or(choice.model, model)
+	}
+	agent := session.Agent{Name: "command", Shell: command}
+	if command == "" {
+		var err error
+		if agent, err = session.Resolve(o.Config, name); err != nil {
+			return agent, err
+		}
+	}
+	agent.Model, agent.Effort = model, task.Effort
+	return agent, nil
+}
+
+func (o *Options) retriesFor(task *plan.Task) int {
+	if task.Retries != nil {
+		return *task.Retries
+	}
+	return o.Config.Retries
+}
+
+func (o *Options) timeoutFor(task *plan.Task) time.Duration {
+	return cmp.Or(task.Timeout, o.Config.Timeout)
+}
+
+func (o *Options) jobs() int { return cmp.Or(o.Config.Jobs, 3) }
+
+// gateJobs leaves half of the cores to each gate's own parallelism.
+func (o *Options) gateJobs() int { return cmp.Or(o.Config.GateJobs, max(2, runtime.GOMAXPROCS(0)/2)) }
+
+// selection returns the tasks that were asked for, or nil for all.
+func (o *Options) selection(p *project.Plan, scheduler *schedule.Scheduler) (map[string]bool, error) {
+	ids := slices.Clone(o.Tasks)
+	for _, id := range ids {
+		if _, err := p.Find(id); err != nil {
+			return nil, err
+		}
+	}
+	var streams []string
+	for _, task := range p.Tasks {
+		if slices.Contains(o.Streams, task.Stream) {
+			ids = append(ids, task.ID)
+		}
+		if task.Stream != "" && !slices.Contains(streams, task.Stream) {
+			streams = append(streams, task.Stream)
+		}
+	}
+	for _, stream := range o.Streams {
+		if !slices.Contains(streams, stream) {
+			return nil, fmt.Errorf("plan %s has no stream %q; its streams are: %s", p.ID, stream, cmp.Or(text.List(streams, 20), "none"))
+		}
+	}
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return scheduler.WithPrerequisites(ids), nil
+}

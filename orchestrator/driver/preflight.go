@@ -1,0 +1,176 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/pawl-run/pawl/gates/scope"
+	"github.com/pawl-run/pawl/orchestrator/internal/branch"
+	"github.com/pawl-run/pawl/orchestrator/internal/local"
+	"github.com/pawl-run/pawl/orchestrator/internal/watch"
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/session"
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/proc"
+	"github.com/pawl-run/pawl/shared/shell"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/workstreams/worktree"
+)
+
+// site is the repository and the machine that a driver works on.
+type site struct {
+	plan   *project.Plan
+	branch *branch.Branch
+	pool   *worktree.Pool
+}
+
+// prepare wires a driver to this machine, and writes nothing.
+func prepare(ctx context.Context, p *project.Plan, options Options, repo *git.Repo) (*driver, site, error) {
+	s := site{plan: p}
+	stateDir, err := p.Project.StateDir()
+	if err != nil {
+		return nil, s, err
+	}
+	if s.pool, err = worktree.NewPool(ctx, repo, stateDir, options.Config.Worktree); err != nil {
+		return nil, s, err
+	}
+	rules := scope.New(p.Plan, p.Source.Name, s.pool.Private())
+	s.branch = &branch.Branch{Repo: repo, Plan: p.Plan, Rules: rules, Worktrees: worktree.Home(stateDir, repo)}
+	d := newDriver(ctx, p.Plan, p.Store, rules, options)
+	d.root, d.history, d.executor = repo.Root, s.branch, &local.Executor{Repo: repo, Pool: s.pool}
+	if d.wanted, err = options.selection(p, d.scheduler); err != nil {
+		d.cancel()
+	}
+	return d, s, err
+}
+
+// preflight finds what would spoil the run before anything is spent, and says how the run will work.
+func (d *driver) preflight(s site) error {
+	if _, err := git.Version(d.ctx); err != nil {
+		return err
+	}
+	if _, err := proc.LookPath("bash"); err != nil {
+		return fmt.Errorf("gates run in bash, which is not on PATH; install it")
+	}
+	agents, err := d.agents()
+	if err != nil {
+		return err
+	}
+	for _, agent := range agents {
+		if err := agent.Check(d.root); err != nil {
+			return err
+		}
+	}
+	found, err := d.findFooting(d.ctx, s.branch)
+	if err != nil {
+		return err
+	}
+	if s.branch.Committer, err = s.branch.Repo.Committer(d.ctx); err != nil || !d.hasWork() {
+		return err
+	}
+	if err := s.branch.CheckFree(d.ctx); err != nil {
+		return err
+	}
+	watcher, err := watch.Start(d.ctx, s.branch.Repo)
+	if err != nil {
+		return err
+	}
+	d.lookout.changes = watcher.Changes
+	if err := d.checkScriptsCommitted(s, found.start, watcher.Uncommitted(), agents); err != nil {
+		return err
+	}
+	notes, err := d.notes(s, found, watcher.Uncommitted())
+	for _, agent := range agents {
+		d.say("agent: " + agent.CommandLine())
+	}
+	d.say("agents run WITHOUT PERMISSION PROMPTS: they can do whatever you can on this machine")
+	for _, note := range notes {
+		d.say(note)
+	}
+	return err
+}
+
+// agents lists the different agents that the pending tasks need.
+func (d *driver) agents() (agents []session.Agent, err error) {
+	type choice struct{ agent, model string }
+	seen := map[choice]bool{}
+	for _, task := range d.pending() {
+		if key := (choice{task.Agent, task.Model}); !seen[key] {
+			seen[key] = true
+			agent, err := d.agentFor(d.plan, task)
+			if err != nil {
+				return nil, err
+			}
+			if !slices.ContainsFunc(agents, func(other session.Agent) bool { return other.CommandLine() == agent.CommandLine() }) {
+				agents = append(agents, agent)
+			}
+		}
+	}
+	return agents, nil
+}
+
+// notes say what the worktrees will and will not hold.
+func (d *driver) notes(s site, found footing, uncommitted []string) ([]string, error) {
+	notes, err := s.pool.Describe(d.ctx, found.start)
+	if err != nil {
+		return nil, err
+	}
+	uncommitted = slices.DeleteFunc(uncommitted, func(path string) bool {
+		return path == s.plan.Source.Name || strings.HasPrefix(path, ".pawl/") || slices.Contains(s.pool.Private(), path)
+	})
+	if len(uncommitted) > 0 {
+		notes = append(notes, "uncommitted changes in your checkout are not included, and are left as they are: "+text.List(uncommitted, 5))
+	}
+	if found.base != "" && len(d.store.Steps) > 0 {
+		// A base that is gone has nothing to be behind of.
+		if ahead, _ := s.branch.Repo.History(d.ctx, found.start, found.base); len(ahead) > 0 && ahead[len(ahead)-1].Tree != d.store.Steps[len(d.store.Steps)-1].Tree {
+			notes = append(notes, fmt.Sprintf("%s has %s that %s lacks; to build on them, merge or rebase and run with --adopt",
+				found.base, text.Count(len(ahead), "commit"), d.plan.Branch()))
+		}
+	}
+	return notes, nil
+}
+
+// checkScriptsCommitted refuses a gate or agent that runs a file which only the user's checkout has.
+// No worktree would have it, and a session could supply its own.
+func (d *driver) checkScriptsCommitted(s site, tip string, uncommitted []string, agents []session.Agent) error {
+	scripts := d.rules.Scripts()
+	for _, agent := range agents {
+		scripts = append(scripts, shell.Scripts(agent.CommandLine())...)
+	}
+	for _, script := range scripts {
+		madeByTask := func(task *plan.Task) bool { return slices.Contains(task.Files, script) }
+		if !slices.Contains(uncommitted, script) || slices.Contains(s.pool.Private(), script) || slices.ContainsFunc(d.plan.Tasks, madeByTask) {
+			continue
+		}
+		if has, err := s.branch.Repo.HasFile(d.ctx, tip, script); err != nil || has {
+			continue
+		}
+		return fmt.Errorf("%s is run by a gate or as the agent, but is not committed, so no worktree will have it; commit it, and run again", script)
+	}
+	return nil
+}
+
+// keepAwake holds off the machine's sleep, where it offers a way, until release is called.
+func keepAwake(ctx context.Context) (release func()) {
+	argv := []string{"systemd-inhibit", "--what=idle:sleep", "--who=pawl", "--why=A plan is running", "sleep", "infinity"}
+	if runtime.GOOS == "darwin" {
+		argv = []string{"caffeinate", "-i"}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var inhibitor conc.WaitGroup
+	if _, err := proc.LookPath(argv[0]); err == nil {
+		// A machine that refuses, as a container does, has no sleep to hold off.
+		inhibitor.Go(func() { _, _ = proc.Supervise(ctx, proc.Job{Command: proc.Command{Argv: argv}}) })
+	}
+	return func() {
+		cancel()
+		inhibitor.Wait()
+	}
+}

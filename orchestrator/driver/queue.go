@@ -1,0 +1,287 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pawl-run/pawl/shared/glob"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/store/state"
+)
+
+// landingQueue holds the candidates that wait to land, in order. Each is built on the one before it
+// (tip+A, tip+A+B, …) and gated at once, on the bet that those land. Only the first is ever judged for good:
+// when it fails, those behind it are built again, at no cost to their attempts.
+type landingQueue struct {
+	entries []*entry
+	// window is how many entries may be gated at once. It halves when a gate fails, and grows with each landing.
+	window int
+	// moving is true while the branch is being moved to the first entry.
+	moving bool
+}
+
+type entry struct {
+	task *plan.Task
+	// seq is the number of the event that queued the candidate.
+	seq   int
+	build *build
+}
+
+// build is a candidate on top of one commit.
+type build struct {
+	onto string
+	// since is the number of the journal's last event when the build began.
+	since int
+	ready bool
+	// The rest is set once the build is ready. With a setback there is no commit.
+	candidate journal.Candidate
+	setback   *journal.Setback
+	proofs    []proof
+	before    checkout
+}
+
+// finding is what is known of a build: nothing yet, that it may land, or why not.
+type finding struct {
+	decided bool
+	setback *journal.Setback
+	// objection is to a gate rather than to the work, and blocks the task.
+	objection string
+}
+
+func (f finding) passed() bool { return f.decided && f.setback == nil && f.objection == "" }
+
+func (d *driver) advanceQueue() {
+	d.followQueued()
+	onto, gating := d.tip.commit, 0
+	for i, e := range d.queue.entries {
+		if e.build == nil || e.build.onto != onto {
+			d.startBuild(e, onto, d.queue.entries[:i])
+		}
+		if !e.build.ready || gating >= d.queue.window {
+			return
+		}
+		found := d.judge(e)
+		switch {
+		case !found.decided:
+			gating++
+		case found.passed() && i == 0:
+			d.land(e)
+		case found.passed():
+		case i > 0:
+			return // The fault may lie with one of those ahead.
+		case found.objection != "":
+			d.block(e.task.ID, found.objection)
+			return
+		default:
+			d.reject(e.task, found.setback)
+			return
+		}
+		onto = e.build.candidate.Commit
+	}
+}
+
+// followQueued makes the entries those of the tasks that the journal has as queued.
+func (d *driver) followQueued() {
+	q := &d.queue
+	listed := map[string]bool{}
+	q.entries = slices.DeleteFunc(q.entries, func(e *entry) bool {
+		now := d.store.Task(e.task.ID)
+		listed[e.task.ID] = now.Phase == state.Queued && now.Seq == e.seq
+		return !listed[e.task.ID]
+	})
+	known := len(q.entries)
+	for id, now := range d.store.InFlight() {
+		if task := d.plan.Task(id); task != nil && now.Phase == state.Queued && !listed[id] {
+			q.entries = append(q.entries, &entry{task: task, seq: now.Seq})
+		}
+	}
+	slices.SortFunc(q.entries[known:], func(a, b *entry) int { return a.seq - b.seq })
+}
+
+func (d *driver) startBuild(e *entry, onto string, ahead []*entry) {
+	b := &build{onto: onto, since: d.store.Seq}
+	e.build = b
+	saved, _ := d.savedWork(e.task, onto)
+	// The gates that may be touched are picked out here, because the other goroutine may not read the state.
+	proofs, others := d.gates.of(e.task.ID), d.lastingGates(ahead)
+	d.beside(func() func() {
+		candidate, setback, err := d.history.Draft(d.ctx, saved)
+		before := checkout{commit: candidate.Base}
+		if err == nil && setback == nil {
+			proofs = distinct(append(proofs, d.touched(others, candidate.Changed)...))
+			candidate.Verdicts = nil
+			for _, p := range proofs {
+				candidate.Verdicts = append(candidate.Verdicts, journal.GateRunID(candidate.Tree, p.digest, false))
+			}
+			if before.tree, err = d.history.Tree(d.ctx, before.commit); err == nil {
+				candidate.Commit, err = d.history.Commit(d.ctx, e.task, candidate)
+			}
+		}
+		return func() {
+			b.ready, b.candidate, b.setback, b.proofs, b.before = d.check(err), candidate, setback, proofs, before
+		}
+	})
+}
+
+// lastingGates returns the gates that must go on passing: those of the done tasks, and of those about to be.
+func (d *driver) lastingGates(ahead []*entry) (proofs []proof) {
+	add := func(task string) {
+		if own, ok := d.gates.own[task]; ok && own.Lasts() {
+			proofs = append(proofs, own)
+		}
+	}
+	for _, task := range d.plan.Tasks {
+		if d.store.Task(task.ID).Phase == state.Done {
+			add(task.ID)
+		}
+	}
+	for _, e := range ahead {
+		add(e.task.ID)
+	}
+	return proofs
+}
+
+// touched keeps the gates whose tasks list one of the files.
+func (d *driver) touched(proofs []proof, changed []string) []proof {
+	return slices.DeleteFunc(proofs, func(p proof) bool {
+		files := d.plan.Task(p.owner).Files
+		return !slices.ContainsFunc(changed, func(path string) bool { return glob.MatchAny(files, path) })
+	})
+}
+
+// judge asks for a build's gates one after another, and stops at the first that objects.
+func (d *driver) judge(e *entry) finding {
+	b := e.build
+	if b.setback != nil {
+		return finding{decided: true, setback: b.setback}
+	}
+	for _, p := range b.proofs {
+		q := question{proof: p, on: checkout{b.candidate.Commit, b.candidate.Tree}, task: e.task.ID, since: b.since}
+		run := d.ask(q)
+		if run == nil {
+			return finding{}
+		}
+		if run.Result != journal.Pass {
+			return finding{decided: true, setback: gateSetback(e.task, p, run)}
+		}
+		trouble, decided := d.verify(q)
+		if !decided {
+			return finding{}
+		}
+		if trouble != nil {
+			return finding{decided: true, objection: notVerified(trouble)}
+		}
+	}
+	if session := d.sessionOf(e.task); session != nil && session.Ending != journal.Finished {
+		return d.judgeUnfinished(e)
+	}
+	return finding{decided: true}
+}
+
+// sessionOf returns the session that made the task's newest work, if one did.
+func (d *driver) sessionOf(task *plan.Task) *journal.Session {
+	now := d.store.Task(task.ID)
+	if last := now.Last(); last != nil && now.Work != nil && last.Number == now.Work.Attempt {
+		return last.Session
+	}
+	return nil
+}
+
+// judgeUnfinished passes the work of a session that did not finish only if it turned a gate from red to green.
+func (d *driver) judgeUnfinished(e *entry) finding {
+	for _, p := range d.gates.of(e.task.ID) {
+		run := d.ask(question{proof: p, on: e.build.before, task: e.task.ID, since: e.seq})
+		if run == nil {
+			return finding{}
+		}
+		if run.Result == journal.Fail {
+			return finding{decided: true}
+		}
+	}
+	return finding{decided: true, setback: &journal.Setback{
+		Kind: journal.Unproved, Reason: "its gates pass, but none failed before the work, so they do not show that it is complete",
+	}}
+}
+
+func gateSetback(task *plan.Task, p proof, run *state.GateRun) *journal.Setback {
+	whose := "gate"
+	if p.owner == "" {
+		whose = "check"
+	} else if p.owner != task.ID {
+		whose = p.owner + "'s gate"
+	}
+	return &journal.Setback{
+		Kind: journal.GateFailed, Reason: fmt.Sprintf("%s `%s` failed: %s", whose, p.Name(), run.Reason), Output: run.Tail, GateRun: run.ID,
+	}
+}
+
+// reject sends work back for another attempt, or fails its task where none is left.
+func (d *driver) reject(task *plan.Task, cause *journal.Setback) {
+	setback, now := *cause, d.store.Task(task.ID)
+	if session := d.sessionOf(task); session != nil {
+		if session.Ending != journal.Finished {
+			setback.Reason += fmt.Sprintf(" (the session %s)", session.Explain())
+		}
+		if setback.Kind == journal.NoChange {
+			setback.Output = session.LastWords
+		}
+	}
+	if setback.Kind == journal.GateFailed {
+		d.queue.window = max(1, d.queue.window/2)
+	}
+	event := journal.Event{Type: journal.Rejected, Task: task.ID, Attempt: now.Work.Attempt, Setback: &setback}
+	if now.Counts(setback.Kind) && now.Failures >= d.retriesFor(task) {
+		event.Type = journal.TaskFailed
+	}
+	if d.record(event) && event.Type == journal.TaskFailed && d.FailFast {
+		d.drain("task " + task.ID + " failed, and --fail-fast is set")
+	}
+}
+
+// land journals the intent, moves the branch, and journals the landing.
+func (d *driver) land(e *entry) {
+	if d.queue.moving {
+		return
+	}
+	candidate := e.build.candidate
+	err := d.store.Decide(func() ([]journal.Event, error) {
+		if now := d.store.Task(e.task.ID); now.Phase != state.Queued || now.Seq != e.seq {
+			return nil, nil // A person dropped it at the last moment.
+		}
+		if !d.store.Proves(&candidate) {
+			return nil, fmt.Errorf("the journal holds no pass for task %s on the tree that was about to land; run again", e.task.ID)
+		}
+		return []journal.Event{{Type: journal.Landing, Task: e.task.ID, Candidate: &candidate}}, nil
+	})
+	if !d.check(err) || d.store.Landing == nil {
+		return
+	}
+	d.queue.moving = true
+	ctx := context.WithoutCancel(d.ctx)
+	d.beside(func() func() {
+		moveErr := d.history.Move(ctx, candidate.Onto, candidate.Commit)
+		tip, tipErr := candidate.Commit, error(nil)
+		if moveErr != nil {
+			tip, tipErr = d.history.Tip(ctx)
+		}
+		return func() {
+			d.queue.moving = false
+			switch {
+			case tipErr != nil:
+				d.halt(errors.Join(moveErr, tipErr))
+			case tip == candidate.Commit:
+				d.record(journal.Event{Type: journal.Landed, Task: e.task.ID, Candidate: &candidate})
+				d.tip, d.queue.window = checkout{candidate.Commit, candidate.Tree}, min(d.queue.window+1, d.gateJobs())
+			default:
+				d.record(journal.Event{Type: journal.NotLanded, Task: e.task.ID})
+				if tip != candidate.Onto {
+					moveErr = d.branchMoved(tip)
+				}
+				d.halt(moveErr)
+			}
+		}
+	})
+}

@@ -1,0 +1,115 @@
+// Package brief writes what an agent is told. It is pure.
+package brief
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pawl-run/pawl/gates/scope"
+	"github.com/pawl-run/pawl/orchestrator/internal/branch"
+	"github.com/pawl-run/pawl/shared/prompts"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/store/state"
+)
+
+// Facts is all that a prompt is made from. It shares nothing that the state will change,
+// so it may be handed to another goroutine.
+type Facts struct {
+	Plan    *plan.Plan
+	Task    *plan.Task
+	Guarded []string
+	// Gates are those that the contract has room for, and MoreGates counts the rest.
+	Gates     []*plan.Gate
+	MoreGates int
+	// LongGates and LongFiles repeat in full what the contract had to cut.
+	LongGates []*plan.Gate
+	LongFiles []string
+	Handovers []Handover
+	Notes     []string
+	Retry     *Retry
+}
+
+// Handover is what a task leaves to those that come after it.
+type Handover struct {
+	ID, Title, Words, Dropped string
+	Changed                   []string
+}
+
+// Retry is what a session is told of the attempts before it.
+type Retry struct {
+	Number   int
+	Setback  *journal.Setback
+	CutShort journal.Ending
+	HasWork  bool
+	branch.Resumed
+}
+
+// These match the clips of the contract's template, which keep it under 3,000 characters.
+const (
+	contractGates       = 3
+	contractCommandSize = 260
+	contractFiles       = 20
+	contractFilesSize   = 450
+	maxHandovers        = 20
+)
+
+// Gather collects the facts for a task's next session.
+func Gather(p *plan.Plan, rules *scope.Rules, st *state.State, task *plan.Task) Facts {
+	now := st.Task(task.ID)
+	f := Facts{Plan: p, Task: task, Guarded: rules.Guarded(task), Notes: slices.Clone(now.Notes)}
+	gates := p.CheckGates()
+	if own := p.GateOf(task); own != nil {
+		gates = append([]*plan.Gate{own}, slices.DeleteFunc(gates, func(g *plan.Gate) bool { return g.Run == own.Run })...)
+	}
+	f.Gates = gates[:min(len(gates), contractGates)]
+	f.MoreGates = len(gates) - len(f.Gates)
+	if f.MoreGates > 0 || slices.ContainsFunc(gates, func(g *plan.Gate) bool { return utf8.RuneCountInString(g.Run) > contractCommandSize }) {
+		f.LongGates = gates
+	}
+	if len(task.Files) > contractFiles || len(strings.Join(task.Files, ", ")) > contractFilesSize {
+		f.LongFiles = task.Files
+	}
+	for _, id := range task.After[:min(len(task.After), maxHandovers)] {
+		f.Handovers = append(f.Handovers, handover(p.Task(id), st.Task(id)))
+	}
+	if last := now.Last(); last != nil && last.Session != nil {
+		f.Retry = &Retry{Number: last.Number + 1, Setback: now.Setback}
+		if last.Session.Ending != journal.Finished {
+			f.Retry.CutShort = last.Session.Ending
+		}
+	}
+	return f
+}
+
+func handover(task *plan.Task, now *state.Task) Handover {
+	h := Handover{ID: task.ID, Title: task.Title, Dropped: now.DropReason}
+	if now.Work != nil {
+		h.Changed = now.Work.Changed
+	}
+	if last := now.Last(); last != nil && last.Session != nil {
+		h.Words = last.Session.LastWords
+	}
+	return h
+}
+
+// Prompt is the whole of a session's input. Root is the user's checkout: told of it, agents go and work there.
+func (f Facts) Prompt(resumed branch.Resumed, root string) string {
+	if f.Retry != nil {
+		retry := *f.Retry
+		retry.Resumed, retry.HasWork = resumed, resumed.Commit != ""
+		f.Retry = &retry
+	}
+	checkout := regexp.MustCompile(regexp.QuoteMeta(root) + `($|[^\pL\pN_.-])`)
+	scrubbed := func(template string) string { return checkout.ReplaceAllString(prompts.Render(template, f), ".$1") }
+	parts := []string{scrubbed("contract"), "## The task\n\n" + f.Task.Title + "\n"}
+	if f.Task.Prompt != "" {
+		parts = append(parts, strings.TrimSuffix(f.Task.Prompt, "\n")+"\n")
+	}
+	if rest := scrubbed("task"); rest != "\n" {
+		parts = append(parts, rest)
+	}
+	return strings.Join(parts, "\n")
+}

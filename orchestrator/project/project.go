@@ -1,0 +1,169 @@
+// Package project opens the repository that a command is typed in, and the plans in it.
+package project
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/store/state"
+)
+
+// Project is a repository, seen from a folder in it.
+type Project struct {
+	Repo *git.Repo
+	cwd  string
+}
+
+// Open finds the project that holds dir.
+func Open(ctx context.Context, dir string) (*Project, error) {
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Project{Repo: repo, cwd: dir}, nil
+}
+
+// StateDir is where pawl keeps worktrees and locks for this user, with links resolved. It need not exist.
+func (p *Project) StateDir() (string, error) {
+	base := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(base) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", errors.New("neither XDG_STATE_HOME nor HOME is set, so there is no place for worktrees; set one")
+		}
+		base = filepath.Join(home, ".local", "state")
+	}
+	dir := RealPath(filepath.Join(base, "pawl"))
+	if strings.HasPrefix(dir, p.Repo.Root+"/") {
+		return "", fmt.Errorf("worktrees would go to %s, inside your checkout; set XDG_STATE_HOME to a folder outside it", dir)
+	}
+	return dir, nil
+}
+
+// RealPath resolves the links in as much of a path as exists.
+func RealPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(RealPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Sources lists the plans in their usual places, and the other plan files that have a journal.
+func (p *Project) Sources() []plan.Source {
+	sources := plan.Discover(p.Repo.Root)
+	for i := range sources {
+		sources[i] = p.withOwnJournal(sources[i])
+	}
+	for _, id := range journal.Known(p.Repo.CommonDir) {
+		source := plan.Source{ID: id, Name: journal.DirOf(p.Repo.CommonDir, id).Owner()}
+		if source.Path = source.Name; !filepath.IsAbs(source.Path) {
+			source.Path = filepath.Join(p.Repo.Root, source.Name)
+		}
+		info, err := os.Stat(source.Path)
+		if err == nil && !info.IsDir() && !slices.ContainsFunc(sources, func(s plan.Source) bool { return s.ID == id }) {
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+// Locate finds the plan that a command line means. A file that was run by its path is known by its id from then on.
+func (p *Project) Locate(arg string) (plan.Source, error) {
+	source, err := plan.Locate(p.Repo.Root, p.cwd, arg)
+	if err == nil {
+		return p.withOwnJournal(source), nil
+	}
+	if !errors.Is(err, plan.ErrNotFound) {
+		return source, err
+	}
+	matches := slices.DeleteFunc(p.Sources(), func(s plan.Source) bool { return arg != "" && s.ID != arg })
+	switch len(matches) {
+	case 0:
+		return source, err
+	case 1:
+		return matches[0], nil
+	}
+	ids := make([]string, len(matches))
+	for i, match := range matches {
+		ids[i] = match.ID
+	}
+	return source, fmt.Errorf("there are %d plans, so name one: %s", len(ids), text.List(ids, 20))
+}
+
+// withOwnJournal gives a file another id where its own names the journal of a different file.
+func (p *Project) withOwnJournal(source plan.Source) plan.Source {
+	sum := sha256.Sum256([]byte(source.Name))
+	other := fmt.Sprintf("%s-%x", source.ID, sum[:3])
+	owner := func(id string) string { return journal.DirOf(p.Repo.CommonDir, id).Owner() }
+	if first := owner(source.ID); first != "" && first != source.Name || owner(other) == source.Name {
+		source.ID = other
+	}
+	return source
+}
+
+// Plan is a plan file together with its journal. It belongs to one goroutine.
+type Plan struct {
+	*plan.Plan
+	Project *Project
+	Source  plan.Source
+	Dir     journal.Dir
+	Store   *state.Store
+	// Warnings are the file's problems that do not make it invalid.
+	Warnings plan.Problems
+}
+
+// Load reads a plan and its journal, and writes nothing. An invalid plan gives plan.Problems. Close it after use.
+func (p *Project) Load(source plan.Source, options plan.Options) (*Plan, error) {
+	dir := journal.DirOf(p.Repo.CommonDir, source.ID)
+	store, err := state.Open(dir, source.Name)
+	if err != nil {
+		return nil, err
+	}
+	if options.Lenient && options.ExtraChecks == nil && store.LastRun != nil {
+		options.ExtraChecks = store.LastRun.Checks
+	}
+	parsed, problems := plan.Load(source, options)
+	if parsed == nil {
+		return nil, problems
+	}
+	return &Plan{Plan: parsed, Project: p, Source: source, Dir: dir, Store: store, Warnings: problems}, nil
+}
+
+// Close makes what was recorded durable.
+func (p *Plan) Close() error { return p.Store.Close() }
+
+// Find returns a task, or an error that suggests the id that was probably meant.
+func (p *Plan) Find(id string) (*plan.Task, error) {
+	if task := p.Task(id); task != nil {
+		return task, nil
+	}
+	ids := make([]string, len(p.Tasks))
+	for i, task := range p.Tasks {
+		ids[i] = task.ID
+	}
+	if near := text.Nearest(id, ids); near != "" {
+		return nil, fmt.Errorf("plan %s has no task %q (did you mean %s?)", p.ID, id, near)
+	}
+	return nil, fmt.Errorf("plan %s has no task %q; `pawl status %s` lists its tasks", p.ID, id, p.ID)
+}
+
+// Refusal is an error that means "no": the request was understood, and the facts are against it.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Refuse returns a Refusal.
+func Refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
