@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/plan"
+)
+
+func openProject(cmd *cobra.Command) (*project.Project, error) {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return nil, fmt.Errorf("cannot tell the current directory: %w", err)
+	}
+	return project.Open(cmd.Context(), cwd)
+}
+
+// usePlan loads the plan that arg names, and closes it after use.
+func usePlan(cmd *cobra.Command, arg string, options plan.Options, use func(*project.Plan) error) error {
+	proj, err := openProject(cmd)
+	if err != nil {
+		return err
+	}
+	source, err := proj.Locate(arg)
+	if err != nil {
+		return err
+	}
+	p, err := proj.Load(source, options)
+	if err != nil {
+		return err
+	}
+	err = use(p)
+	return errors.Join(err, p.Close())
+}
+
+type runner = func(*cobra.Command, []string) error
+
+// onPlan serves a command whose arguments are [PLAN].
+func onPlan(use func(*cobra.Command, *project.Plan) error) runner {
+	return func(cmd *cobra.Command, args []string) error {
+		return usePlan(cmd, first(args), plan.Options{Lenient: true}, func(p *project.Plan) error { return use(cmd, p) })
+	}
+}
+
+// onItem serves a command whose arguments are [PLAN] and the id of something in it.
+func onItem(use func(cmd *cobra.Command, p *project.Plan, id string) error) runner {
+	return func(cmd *cobra.Command, args []string) error {
+		last := len(args) - 1
+		return onPlan(func(cmd *cobra.Command, p *project.Plan) error { return use(cmd, p, args[last]) })(cmd, args[:last])
+	}
+}
+
+func first(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+// required refuses flags that are absent or blank.
+func required(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := cmd.Flag(name); strings.TrimSpace(flag.Value.String()) == "" {
+			return usageError(cmd, fmt.Errorf("--%s is needed: %s", name, flag.Usage))
+		}
+	}
+	return nil
+}
+
+// reporting gives a command the --json flag.
+func reporting(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Bool("json", false, "print JSON")
+	return cmd
+}
+
+func wantsJSON(cmd *cobra.Command) bool {
+	asked, _ := cmd.Flags().GetBool("json")
+	return asked
+}
+
+// report prints a result: as JSON if that was asked for, and otherwise as show renders it.
+func report[T any](cmd *cobra.Command, result T, show func(T) string) error {
+	if !wantsJSON(cmd) {
+		_, err := fmt.Fprint(cmd.OutOrStdout(), text.Clean(show(result)))
+		return err
+	}
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(result)
+}
+
+// tell prints one line of result.
+func tell(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintln(cmd.OutOrStdout(), text.Clean(fmt.Sprintf(format, args...)))
+}

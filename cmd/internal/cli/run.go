@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pawl-run/pawl/cmd/internal/view"
+	"github.com/pawl-run/pawl/orchestrator/driver"
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/orchestrator/status"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/config"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
+)
+
+type runFlags struct {
+	driver.Options
+	jobs, gateJobs string
+	retries        int
+	timeout, stall time.Duration
+	dryRun         bool
+}
+
+func runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run [PLAN]",
+		Short: "Run a plan, or continue it",
+		Long: `Run a plan: one fresh agent per task, side by side where their files allow, landing on the
+branch pawl/<plan> what passes its gates. The same command continues after any end.
+
+Exit: 0 all done, 1 something failed, 2 usage or environment, 3 the rest waits for a person,
+4 a budget ran out, 130 or 143 interrupted.`,
+		Args: arguments(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return usePlan(cmd, first(args), plan.Options{ExtraChecks: f.Checks}, func(p *project.Plan) (err error) {
+				if f.Config, err = config.Load(p.Project.Repo.Root); err != nil {
+					return errors.New(err.Error()) // Settings are part of the environment, whatever reader found the fault.
+				}
+				if err := f.overrideSettings(cmd); err != nil {
+					return usageError(cmd, err)
+				}
+				for _, warning := range p.Warnings {
+					cmd.PrintErrln(text.Clean(warning.String()))
+				}
+				if !f.dryRun {
+					return run(cmd, p, f.Options)
+				}
+				preview, err := driver.DryRun(cmd.Context(), p, f.Options)
+				if err != nil {
+					return err
+				}
+				return report(cmd, preview, view.Preview)
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.Agent, "agent", "", "the agent: a built-in one, or a `NAME` from the settings (default claude)")
+	flags.StringVar(&f.AgentCommand, "agent-cmd", "", "a shell `COMMAND` to use as the agent; it gets the prompt on stdin")
+	flags.StringVar(&f.Model, "model", "", "the agent's `MODEL`")
+	flags.StringVarP(&f.jobs, "jobs", "j", "auto", "sessions at once: `N` or auto")
+	flags.StringVar(&f.gateJobs, "gate-jobs", "auto", "gates at once: `N` or auto")
+	flags.IntVar(&f.MaxTasks, "max-tasks", 0, "start at most `N` tasks")
+	flags.StringArrayVar(&f.Tasks, "task", nil, "run only task `T`, and what it comes after (repeatable)")
+	flags.StringArrayVar(&f.Streams, "stream", nil, "run only stream `S`, and what it comes after (repeatable)")
+	flags.IntVar(&f.retries, "retries", 1, "give a task `N` more attempts after its first")
+	flags.DurationVar(&f.timeout, "timeout", time.Hour, "end a session after this long")
+	flags.DurationVar(&f.stall, "stall", 15*time.Minute, "end a session that prints nothing for this long")
+	flags.StringArrayVar(&f.Checks, "check", nil, "a `COMMAND` that must pass for every landing (repeatable)")
+	flags.BoolVar(&f.FailFast, "fail-fast", false, "start no session once a task has failed")
+	flags.BoolVar(&f.AllowRedBase, "allow-red-base", false, "start although the checks fail before any work")
+	flags.BoolVar(&f.Adopt, "adopt", false, "take a tip that someone else put on the branch, if its gates pass")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the schedule, the gates and the prompts; start and write nothing")
+	cmd.MarkFlagsMutuallyExclusive("agent", "agent-cmd")
+	return reporting(cmd)
+}
+
+// overrideSettings lays the flags that were given over the settings.
+func (f *runFlags) overrideSettings(cmd *cobra.Command) error {
+	given := cmd.Flags().Changed
+	var problems []error
+	refuseIf := func(wrong bool, flag, rule string) {
+		if wrong && given(flag) {
+			problems = append(problems, fmt.Errorf("--%s must be %s", flag, rule))
+		}
+	}
+	count := func(flag, value string, setting *int) {
+		n, err := strconv.Atoi(value)
+		refuseIf(value != "auto" && (err != nil || n < 1 || n > 1000), flag, "auto, or a number from 1 to 1000")
+		override(given(flag), setting, n)
+	}
+	count("jobs", f.jobs, &f.Config.Jobs)
+	count("gate-jobs", f.gateJobs, &f.Config.GateJobs)
+	refuseIf(f.MaxTasks < 1, "max-tasks", "1 or more")
+	refuseIf(f.retries < 0, "retries", "0 or more")
+	refuseIf(f.timeout <= 0, "timeout", "more than zero")
+	refuseIf(f.stall <= 0, "stall", "more than zero")
+	refuseIf(strings.TrimSpace(f.AgentCommand) == "", "agent-cmd", "a command")
+	refuseIf(strings.TrimSpace(f.Agent) == "", "agent", "a name")
+	override(given("retries"), &f.Config.Retries, f.retries)
+	override(given("timeout"), &f.Config.Timeout, f.timeout)
+	override(given("stall"), &f.Config.Stall, f.stall)
+	return errors.Join(problems...)
+}
+
+func override[T any](given bool, setting *T, value T) {
+	if given {
+		*setting = value
+	}
+}
+
+// run drives a plan with progress on stderr, and closes with the summary.
+func run(cmd *cobra.Command, p *project.Plan, options driver.Options) error {
+	// A reader that goes away must not end the run. Ignoring the signal instead would be inherited by every gate.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	progress := view.NewProgress(cmd.ErrOrStderr(), p)
+	options.Say, options.Observe = progress.Say, progress.Event
+	events := json.NewEncoder(cmd.OutOrStdout())
+	if wantsJSON(cmd) {
+		options.Observe = func(event *journal.Event) {
+			progress.Event(event)
+			_ = events.Encode(event)
+		}
+	}
+	ending, err := driver.Run(cmd.Context(), p, options)
+	if err != nil {
+		return err
+	}
+	final, err := status.Of(context.WithoutCancel(cmd.Context()), p)
+	switch {
+	case err != nil:
+		cmd.PrintErrln("pawl:", text.Clean(err.Error()))
+	case wantsJSON(cmd):
+		_ = events.Encode(struct {
+			Type string `json:"type"`
+			Exit int    `json:"exit"`
+			status.Plan
+		}{"summary", ending.Exit, final})
+	default:
+		fmt.Fprint(cmd.OutOrStdout(), text.Clean(view.Summary(final, ending, continuation(cmd, p))))
+	}
+	if ending.Stopped != "" {
+		cmd.PrintErrln("pawl:", text.Clean(ending.Stopped))
+	}
+	return exitWith(ending.Exit)
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/outbox"
+)
+
+func taskCommand() *cobra.Command {
+	return family("task", "Retry, drop or block a task", taskRetryCommand(), taskDropCommand(), taskBlockCommand())
+}
+
+// whatNext says how a change to a plan takes effect.
+func whatNext(p *project.Plan) string {
+	if p.Dir.Running() {
+		return "the live run takes that up"
+	}
+	return "continue with `pawl run " + p.ID + "`"
+}
+
+func taskRetryCommand() *cobra.Command {
+	var note string
+	cmd := &cobra.Command{
+		Use: "retry [PLAN] T", Short: "Give a failed, blocked or dropped task a fresh set of attempts", Args: arguments(1, 2),
+		RunE: onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
+			if err := p.Retry(id, note); err != nil {
+				return err
+			}
+			tell(cmd, "%s will be tried again, from its saved work; %s", id, whatNext(p))
+			return nil
+		}),
+	}
+	cmd.Flags().StringVar(&note, "note", "", "`TEXT` for the task's next prompt")
+	return cmd
+}
+
+func taskDropCommand() *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use: "drop [PLAN] T --reason TEXT", Short: "Give a task up, and let those after it start", Args: arguments(1, 2),
+		RunE: onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
+			if err := required(cmd, "reason"); err != nil {
+				return err
+			}
+			if err := p.Drop(id, reason); err != nil {
+				return err
+			}
+			tell(cmd, "%s is dropped; %s", id, whatNext(p))
+			return nil
+		}),
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "why the task is given up")
+	return cmd
+}
+
+func taskBlockCommand() *cobra.Command {
+	var block journal.Block
+	cmd := &cobra.Command{
+		Use: "block [PLAN] T --reason TEXT", Short: "Stop a task until someone answers; a session leaves out PLAN and T",
+		Args: arguments(0, 2), Annotations: openToSessions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := required(cmd, "reason"); err != nil {
+				return err
+			}
+			if !slices.Contains([]string{"owner", "external", "self"}, block.Needs) {
+				return usageError(cmd, fmt.Errorf("--needs must be owner, external or self"))
+			}
+			if inSession() {
+				if own := os.Getenv("PAWL_TASK"); len(args) == 2 && args[1] != own {
+					return project.Refuse("a session can block only its own task, %s", own)
+				}
+				tell(cmd, "the task will be blocked, and its work saved; end your session now")
+				return outbox.Post(os.Getenv(outbox.Variable), journal.Event{Type: journal.TaskBlocked, Block: &block})
+			}
+			if err := arguments(1, 2)(cmd, args); err != nil {
+				return err
+			}
+			return onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
+				if err := p.Block(id, block); err != nil {
+					return err
+				}
+				tell(cmd, "%s is blocked until `pawl task retry %s %s`", id, p.ID, id)
+				return nil
+			})(cmd, args)
+		},
+	}
+	cmd.Flags().StringVar(&block.Reason, "reason", "", "what stands in the way")
+	cmd.Flags().StringVar(&block.Needs, "needs", "self", "who can clear it: owner, external or self")
+	return cmd
+}

@@ -1,0 +1,134 @@
+package view
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/state"
+)
+
+// Progress prints a timestamped line for each step of a run. A writer that fails is not the run's concern.
+type Progress struct {
+	out  io.Writer
+	plan *project.Plan
+}
+
+// NewProgress returns the progress view of a plan, whose state must be current when an event is shown.
+func NewProgress(out io.Writer, p *project.Plan) *Progress { return &Progress{out: out, plan: p} }
+
+// Say prints one line.
+func (p *Progress) Say(line string) {
+	fmt.Fprintf(p.out, "%s %s\n", time.Now().Format(time.TimeOnly), text.Clip(text.Line(line), 600))
+}
+
+// Event prints an event, if it is of interest.
+func (p *Progress) Event(e *journal.Event) {
+	line := p.describe(e)
+	if line != "" && e.Task != "" {
+		line = e.Task + ": " + line
+	}
+	if line != "" {
+		p.Say(line)
+	}
+}
+
+func (p *Progress) describe(e *journal.Event) string {
+	switch e.Type {
+	case journal.RunStarted:
+		return fmt.Sprintf("plan %s: %s, onto branch %s", p.plan.ID, text.Count(len(p.plan.Tasks), "task"), p.plan.Branch())
+	case journal.Based:
+		return fmt.Sprintf("%s starts at %s %s", p.plan.Branch(), e.Text, git.Short(e.Commit))
+	case journal.Adopted:
+		if len(e.Tasks) > 0 {
+			return fmt.Sprintf("adopted %s, which lacks the work of %s: to be done again", git.Short(e.Commit), text.List(e.Tasks, 10))
+		}
+		return "adopted " + git.Short(e.Commit)
+	case journal.AttemptStarted:
+		return fmt.Sprintf("session %d started: %s", e.Attempt, p.title(e.Task))
+	case journal.AttemptEnded:
+		return attemptEnded(e)
+	case journal.GateRan:
+		return p.gateRan(e)
+	case journal.Rejected:
+		return "not landed, and will be tried again: " + e.Setback.Reason
+	case journal.Landed:
+		if left := e.Candidate.LeftOut; len(left) > 0 {
+			return fmt.Sprintf("LANDED as %s; left out: %s", git.Short(e.Candidate.Commit), text.List(left, 8))
+		}
+		return "LANDED as " + git.Short(e.Candidate.Commit)
+	case journal.TaskFailed:
+		return "FAILED: " + e.Setback.Reason
+	case journal.TaskBlocked:
+		return "BLOCKED: " + e.Block.Reason
+	case journal.TaskRetried:
+		return "will be tried afresh"
+	case journal.TaskDropped:
+		return "dropped: " + e.Text
+	case journal.Noticed:
+		return notice(e.Tasks, e.Text)
+	default:
+		return ""
+	}
+}
+
+func (p *Progress) title(id string) string {
+	if task := p.plan.Task(id); task != nil {
+		return text.Clip(task.Title, 100)
+	}
+	return ""
+}
+
+func notice(tasks []string, words string) string {
+	if len(tasks) == 0 {
+		return "notice: " + words
+	}
+	return fmt.Sprintf("notice, during %s: %s", text.List(tasks, 6), words)
+}
+
+func attemptEnded(e *journal.Event) string {
+	if e.Session == nil {
+		return fmt.Sprintf("session %d never began", e.Attempt)
+	}
+	line := fmt.Sprintf("session %d %s (%s)", e.Attempt, e.Session.Explain(), duration(e.Session.Duration))
+	if e.Block != nil {
+		line += "; BLOCKED at its request: " + e.Block.Reason
+	}
+	return line
+}
+
+func (p *Progress) gateRan(e *journal.Event) string {
+	run := e.GateRun
+	name, outcome := "`"+text.Clip(run.Gate.Name(), 80)+"`", gateOutcome(run)
+	now := p.plan.Store.Task(e.Task)
+	switch {
+	case run.KnownFail && run.Result == journal.Pass:
+		return "gate " + name + " is VERIFIED: " + run.Reason
+	case run.KnownFail:
+		return "gate " + name + " is not verified: " + run.Reason
+	case e.Task == "":
+		return fmt.Sprintf("%s %s on %s", name, outcome, git.Short(run.Commit))
+	case now.Work == nil && now.Phase != state.Queued || len(now.Attempts) > 0 && (now.Attempts[0].Base == run.Commit || now.Last().Base == run.Commit):
+		if run.Result == journal.Pass {
+			return "gate " + name + " passes even before the work"
+		}
+		return "gate " + name + " is red before the work"
+	default:
+		return "gate " + name + " " + outcome
+	}
+}
+
+func gateOutcome(run *journal.GateRun) string {
+	switch {
+	case run.Result != journal.Pass:
+		return fmt.Sprintf("failed (%s)", run.Reason)
+	case run.Flaky:
+		return fmt.Sprintf("passed only on a retry: flaky (%s)", duration(run.Duration))
+	default:
+		return fmt.Sprintf("passed (%s)", duration(run.Duration))
+	}
+}

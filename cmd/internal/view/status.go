@@ -1,0 +1,202 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pawl-run/pawl/orchestrator/driver"
+	"github.com/pawl-run/pawl/orchestrator/status"
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/journal"
+)
+
+// Status is a table of all tasks, and then what needs the reader.
+func Status(s status.Plan) string {
+	var p page
+	activity := "not running"
+	if s.Running {
+		activity = "running"
+	}
+	p.line("%s; %s\n", headline(s), activity)
+	rows := [][]string{{"TASK", "STATUS", "ATTEMPTS", "TOKENS", "COST", "TITLE", ""}}
+	for _, t := range s.Tasks {
+		row := []string{t.ID, string(t.Status), fmt.Sprint(t.Attempts), "", "", text.Clip(t.Title, 50), git.Short(t.Commit) + text.Clip(t.Reason, 100)}
+		if t.Attempts > 0 {
+			row[3], row[4] = tokens(t.Spend), cost(t.Spend)
+		}
+		rows = append(rows, row)
+	}
+	p.table("", rows)
+	if s.LastRun != nil && s.LastRun.Stopped != "" {
+		p.heading("The last run stopped: %s", s.LastRun.Stopped)
+	}
+	p.attention(s)
+	p.spend(s)
+	if !s.Running {
+		p.next(s, "pawl run "+s.ID)
+	}
+	return p.String()
+}
+
+// Summary closes a run. Continuation is the command that would go on with it.
+func Summary(s status.Plan, ending journal.Run, continuation string) string {
+	var p page
+	p.heading("%s", headline(s))
+	var landed [][]string
+	earlier := 0
+	for _, t := range s.With(status.Done) {
+		if !t.Recent {
+			earlier++
+			continue
+		}
+		landed = append(landed, []string{t.ID, git.Short(t.Commit), text.Clip(t.Title, 60), remarks(t)})
+	}
+	if len(landed) > 0 {
+		p.heading("Landed:")
+		p.table("  ", landed)
+		if earlier > 0 {
+			p.line("  and %s before this run", text.Count(earlier, "task"))
+		}
+	}
+	p.attention(s)
+	p.spend(s)
+	if ending.Exit == driver.ExitEnvironment || ending.Exit == driver.ExitNo && ending.Stopped != "" && len(s.With(status.Failed)) == 0 {
+		continuation += "    # once what stopped it is mended"
+	}
+	p.next(s, continuation)
+	return p.String()
+}
+
+func headline(s status.Plan) string {
+	counts := map[status.Word]int{}
+	for _, t := range s.Tasks {
+		counts[t.Status]++
+	}
+	line := fmt.Sprintf("Plan %s: %d of %s done on branch %s", s.ID, counts[status.Done], text.Count(len(s.Tasks), "task"), s.Branch)
+	for _, word := range []status.Word{status.Doing, status.Failed, status.Blocked, status.Dropped} {
+		if counts[word] > 0 {
+			line += fmt.Sprintf(", %d %s", counts[word], word)
+		}
+	}
+	return line
+}
+
+func remarks(t status.Task) string {
+	var notes []string
+	if t.Attempts > 1 {
+		notes = append(notes, text.Count(t.Attempts, "attempt"))
+	}
+	if t.Tokens != nil && t.Attempts > 0 {
+		notes = append(notes, tokens(t.Spend)+" tokens", "cost "+cost(t.Spend))
+	}
+	if t.Flaky {
+		notes = append(notes, "flaky gate")
+	}
+	if len(t.LeftOut) > 0 {
+		notes = append(notes, "left out: "+text.List(t.LeftOut, 4))
+	}
+	return strings.Join(notes, ", ")
+}
+
+// attention lists what went wrong or waits, and what each holds back.
+func (p *page) attention(s status.Plan) {
+	if s.Moved != "" {
+		p.heading("Warning: %s", s.Moved)
+	}
+	heldBack := map[string][]string{}
+	var unfinished []status.Task
+	for _, t := range s.Tasks {
+		heldBack[t.HeldBackBy] = append(heldBack[t.HeldBackBy], t.ID)
+		if t.Status == status.Todo && t.SavedWork != "" && !s.Running {
+			unfinished = append(unfinished, t)
+		}
+	}
+	for _, section := range []struct {
+		title string
+		tasks []status.Task
+	}{{"Failed", s.With(status.Failed)}, {"Waits for you", s.With(status.Blocked)}, {"Unfinished", unfinished}} {
+		if len(section.tasks) > 0 {
+			p.heading("%s:", section.title)
+		}
+		for _, t := range section.tasks {
+			p.stoppedTask(t, heldBack[t.ID])
+		}
+	}
+	if len(s.Broken) > 0 {
+		p.heading("Red on the final tip:")
+	}
+	for _, b := range s.Broken {
+		p.line("  %s", breakage(b))
+		p.quote("    ", b.Output, 12)
+	}
+	if len(s.Notices) > 0 {
+		p.heading("Noticed:")
+	}
+	for _, n := range s.Notices {
+		p.line("  %s", strings.TrimLeft(strings.TrimPrefix(notice(n.Tasks, text.Line(n.Text)), "notice"), ",: "))
+	}
+}
+
+func (p *page) stoppedTask(t status.Task, heldBack []string) {
+	p.line("  %s  %s", t.ID, text.Clip(t.Title, 100))
+	p.line("    %s", text.Clip(text.Line(t.Reason), 1000))
+	p.quote("    ", t.Output, 15)
+	if len(heldBack) > 0 {
+		p.line("    holds back: %s", text.List(heldBack, 15))
+	}
+	if t.SavedWork != "" {
+		p.line("    saved work: %s (%s, %s tokens, cost %s)", t.SavedWork, text.Count(t.Attempts, "attempt"), tokens(t.Spend), cost(t.Spend))
+	}
+}
+
+func breakage(b status.Breakage) string {
+	switch {
+	case b.Task == "":
+		return fmt.Sprintf("check `%s` fails (%s)", b.Gate, b.Reason)
+	case b.ByTask == b.Task:
+		return fmt.Sprintf("%s's gate `%s` fails (%s), also on its own commit %s: the gate or the machine has changed since",
+			b.Task, b.Gate, b.Reason, git.Short(b.Commit))
+	default:
+		return fmt.Sprintf("%s's gate `%s` fails (%s); it was broken by commit %s (%s)",
+			b.Task, b.Gate, b.Reason, git.Short(b.Commit), cmp.Or(b.ByTask, "adopted"))
+	}
+}
+
+func (p *page) spend(s status.Plan) {
+	if s.Seconds > 0 {
+		p.heading("In all: %s of sessions, tokens %s, cost %s", duration(time.Duration(s.Seconds*float64(time.Second))), tokens(s.Spend), cost(s.Spend))
+	}
+}
+
+// next lists the commands that the reader is most likely to want.
+func (p *page) next(s status.Plan, continuation string) {
+	p.heading("Next:")
+	command := func(purpose, format string, args ...any) { p.line("  %s    # %s", fmt.Sprintf(format, args...), purpose) }
+	if failed := s.With(status.Failed); len(failed) > 0 {
+		command("see what happened", "pawl logs %s %s", s.ID, failed[0].ID)
+		command("or `task drop` with --reason", "pawl task retry %s %s --note \"…\"", s.ID, failed[0].ID)
+	}
+	for _, t := range s.With(status.Blocked) {
+		if t.Manual {
+			command("when you have done it", "pawl task done %s %s --manual \"what you checked\" --by owner", s.ID, t.ID)
+		} else {
+			command("when it can go on", "pawl task retry %s %s --note \"…\"", s.ID, t.ID)
+		}
+		break
+	}
+	done := len(s.With(status.Done))
+	if len(s.Broken) > 0 {
+		p.line("  %s    # after adding a task that mends what is red", continuation)
+	} else if done+len(s.With(status.Dropped)) < len(s.Tasks) {
+		p.line("  %s", continuation)
+	}
+	if done > 0 {
+		command("read what landed", "git log --stat %s..%s", git.Short(s.Start), s.Branch)
+	}
+	if done > 0 && len(s.Broken) == 0 && s.Moved == "" && done+len(s.With(status.Dropped)) == len(s.Tasks) {
+		command("take it", "git merge %s", s.Branch)
+	}
+}
