@@ -2,7 +2,10 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strings"
+
+	"github.com/pawl-run/pawl/shared/glob"
 )
 
 // Uncommitted lists the paths in the user's checkout that are staged, edited or untracked. It writes nothing.
@@ -27,27 +30,24 @@ func (r *Repo) Stashes(ctx context.Context) ([]string, error) {
 // UntrackedMatching lists the untracked files of the user's checkout that match the globs,
 // or the patterns of includeFile, which has the syntax of .gitignore. Either may be empty.
 func (r *Repo) UntrackedMatching(ctx context.Context, globs []string, includeFile string) ([]string, error) {
-	if len(globs) == 0 && includeFile == "" {
-		return nil, nil
-	}
-	args := []string{"ls-files", "-z", "--others", "--ignored"}
-	for _, glob := range globs {
-		args = append(args, "--exclude=/"+glob)
+	var files []string
+	if len(globs) > 0 {
+		out, err := r.run(ctx, "ls-files", "-z", "--others")
+		if err != nil {
+			return nil, err
+		}
+		files = slices.DeleteFunc(fields(out), func(path string) bool { return !glob.MatchAny(globs, path) })
 	}
 	if includeFile != "" {
-		args = append(args, "--exclude-from="+includeFile)
-	}
-	out, err := r.run(ctx, args...)
-	if err != nil {
-		return nil, err
-	}
-	var files []string
-	for _, path := range fields(out) {
-		if !strings.HasSuffix(path, "/") { // A nested repository is listed as its folder.
-			files = append(files, path)
+		out, err := r.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+includeFile)
+		if err != nil {
+			return nil, err
 		}
+		files = append(files, fields(out)...)
 	}
-	return files, nil
+	slices.Sort(files)
+	// A nested repository is listed as its folder.
+	return slices.DeleteFunc(slices.Compact(files), func(path string) bool { return strings.HasSuffix(path, "/") }), nil
 }
 
 // TopFiles lists the names at the top of a commit's tree.

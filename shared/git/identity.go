@@ -29,7 +29,9 @@ const signingLimit = 20 * time.Second
 // Committer finds out how the user's commits are made, and proves that it works with nobody there.
 func (r *Repo) Committer(ctx context.Context) (Author, error) {
 	for _, who := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if _, err := r.run(ctx, "var", who); err != nil {
+		if _, err := r.run(ctx, "var", who); ctx.Err() != nil {
+			return User, ctx.Err()
+		} else if err != nil {
 			return User, errors.New("git does not know who you are, so nothing could be committed; " +
 				`run git config --global user.name "Your Name" and git config --global user.email you@example.com`)
 		}

@@ -10,17 +10,19 @@ import (
 	"strings"
 )
 
-// Tree returns the tree of a commit, which must be given by its id.
+// Tree returns the id of a commit's tree.
 func (r *Repo) Tree(ctx context.Context, commit string) (string, error) {
 	if known, ok := r.trees.Load(commit); ok {
 		return known.(string), nil //nolint:forcetypeassert // Only strings are stored.
 	}
 	tree, err := r.run(ctx, "rev-parse", "--verify", commit+"^{tree}")
-	if err == nil {
+	if err == nil && objectID.MatchString(commit) {
 		r.trees.Store(commit, tree)
 	}
 	return tree, err
 }
+
+var objectID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // Author says in whose name a commit is made.
 type Author int
@@ -51,7 +53,7 @@ func (r *Repo) CommitTree(ctx context.Context, by Author, tree, message string, 
 		args = append(args, "-p", parent)
 	}
 	commit, err := r.runWith(ctx, c, args...)
-	if err == nil {
+	if err == nil && objectID.MatchString(tree) {
 		r.trees.Store(commit, tree)
 	}
 	return commit, err
@@ -111,7 +113,8 @@ var markerLine = regexp.MustCompile("(?m)" + markerPattern)
 
 // NewConflictMarkers lists the files that hold more conflict markers in to than in from.
 func (r *Repo) NewConflictMarkers(ctx context.Context, from, to string) ([]string, error) {
-	suspects, err := r.diff(ctx, from, to, "-G"+strings.ReplaceAll(markerPattern, `\r`, "\r"), "--diff-filter=AMT")
+	// Without --text, git would pass over the files whose diffs are turned off, as those of lock files often are.
+	suspects, err := r.diff(ctx, from, to, "--text", "-G"+strings.ReplaceAll(markerPattern, `\r`, "\r"), "--diff-filter=AMT")
 	if err != nil {
 		return nil, err
 	}

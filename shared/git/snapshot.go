@@ -2,12 +2,15 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/pawl-run/pawl/shared/text"
 )
 
 // Snapshot is what could be saved of a worktree.
@@ -26,27 +29,55 @@ type Snapshot struct {
 // It leaves out ignored files, and untracked ones for which skip is true.
 func (w *Worktree) Snapshot(ctx context.Context, start, message, rescue string, skip func(path string) bool) (Snapshot, error) {
 	var snap Snapshot
+	var gaps []string
+	if w.admin == "" || !owns(w.admin, w.Dir) {
+		// Git's record was pruned. Any folder will do for the index, as the next Reset starts afresh.
+		scratch, err := os.MkdirTemp("", "pawl-index-")
+		if err != nil {
+			return snap, err
+		}
+		defer os.RemoveAll(scratch)
+		w = &Worktree{Dir: w.Dir, repo: w.repo, admin: scratch}
+	}
+	if !isDir(w.Dir) {
+		if err := w.restoreStaged(ctx); err != nil {
+			return snap, fmt.Errorf("the worktree %s is gone: %w", w.Dir, err)
+		}
+		gaps = append(gaps, "it was deleted, and only what was staged or committed is left")
+	}
 	usedGit, err := w.prepareOwnIndex(ctx, start)
 	if err != nil {
 		return snap, err
 	}
-	submodules, err := w.submodules(ctx)
+	tracked, err := w.Tracked(ctx)
 	if err != nil {
 		return snap, err
 	}
-	skipped, nested := w.survey(submodules, skip)
-	if snap.Moved, err = w.rescueNested(ctx, nested, rescue); err != nil {
+	submodules := submodulesAmong(tracked)
+	found, err := w.survey(ctx, submodules, skip)
+	if err != nil {
 		return snap, err
 	}
-	if snap.Incomplete, err = w.addAll(ctx, skipped); err != nil {
+	if snap.Moved, err = w.rescueNested(found.nested, rescue); err != nil {
 		return snap, err
+	}
+	if err := w.addAll(ctx, found.skipped); exitedWith(err, 1) {
+		gaps = append(gaps, err.Error())
+	} else if err != nil {
+		return snap, err
+	}
+	if len(found.unreadable) > 0 {
+		gaps = append(gaps, "pawl may not read "+text.List(found.unreadable, 5))
 	}
 	if changed := w.changedSubmodules(ctx, submodules); len(changed) > 0 {
-		snap.Incomplete = "it has work inside the submodule " + strings.Join(changed, ", ")
+		gaps = append(gaps, "it has work inside the submodule "+text.List(changed, 5))
 	}
 	if usedGit {
-		w.addForced(ctx, skip)
+		if err := w.followBorrowersIndex(ctx, skip); err != nil {
+			gaps = append(gaps, err.Error())
+		}
 	}
+	snap.Incomplete = strings.Join(gaps, "; ")
 	tree, err := w.run(ctx, "write-tree")
 	if err != nil {
 		return snap, err
@@ -61,20 +92,20 @@ func (w *Worktree) Snapshot(ctx context.Context, start, message, rescue string, 
 	return snap, err
 }
 
-// prepareOwnIndex makes sure that pawl's index can be written, and reports whether the borrower wrote theirs.
+// restoreStaged makes a deleted worktree again from the borrower's index.
+func (w *Worktree) restoreStaged(ctx context.Context) error {
+	if _, err := os.Stat(filepath.Join(w.admin, "index")); err != nil {
+		return errors.New("git has no record of its files")
+	}
+	if err := errors.Join(RemoveAll(w.Dir), os.MkdirAll(w.Dir, 0o700)); err != nil {
+		return err
+	}
+	_, err := w.repo.runWith(ctx, w.borrowersCall(), "checkout-index", "--all")
+	return err
+}
+
+// prepareOwnIndex makes sure that pawl's index can be written, and reports whether the borrower may have written theirs.
 func (w *Worktree) prepareOwnIndex(ctx context.Context, start string) (usedGit bool, err error) {
-	if !isDir(w.Dir) {
-		return false, fmt.Errorf("the worktree %s is gone", w.Dir)
-	}
-	if w.admin == "" || !isDir(w.admin) {
-		// The record was pruned. Any folder will do for the index, as the next Reset starts afresh.
-		w.admin = w.Dir + ".index"
-		if err := os.MkdirAll(w.admin, 0o700); err != nil {
-			return false, err
-		}
-		_, err := w.run(ctx, "read-tree", start)
-		return false, err
-	}
 	_ = os.Remove(filepath.Join(w.admin, ownIndex+".lock")) // Left if pawl was killed while saving.
 	own, err := os.Stat(filepath.Join(w.admin, ownIndex))
 	if err != nil {
@@ -85,20 +116,30 @@ func (w *Worktree) prepareOwnIndex(ctx context.Context, start string) (usedGit b
 	return err != nil || !os.SameFile(own, lent), nil
 }
 
-// survey finds the paths to skip, and the git directories that are neither the worktree's nor a submodule's.
-func (w *Worktree) survey(submodules []submodule, skip func(string) bool) (skipped, nested []string) {
-	_ = filepath.WalkDir(w.Dir, func(full string, entry fs.DirEntry, err error) error {
-		if err != nil || full == w.Dir {
-			return nil //nolint:nilerr // Git reports what cannot be read.
+// findings are the paths that `git add` must not be left to deal with.
+type findings struct {
+	skipped []string
+	// nested are the git directories that are neither the worktree's nor a submodule's.
+	nested []string
+	// unreadable are folders, of which git only warns.
+	unreadable []string
+}
+
+func (w *Worktree) survey(ctx context.Context, submodules []submodule, skip func(string) bool) (found findings, err error) {
+	err = filepath.WalkDir(w.Dir, func(full string, entry fs.DirEntry, err error) error {
+		if full == w.Dir {
+			return err
 		}
 		path := full[len(w.Dir)+1:]
 		switch {
+		case err != nil:
+			found.unreadable = append(found.unreadable, path)
 		case entry.Name() == ".git":
 			if path != ".git" || entry.IsDir() {
-				nested = append(nested, path)
+				found.nested = append(found.nested, path)
 			}
 		case skip(path):
-			skipped = append(skipped, path)
+			found.skipped = append(found.skipped, path)
 		case !slices.ContainsFunc(submodules, func(s submodule) bool { return s.path == path }):
 			return nil
 		}
@@ -107,17 +148,24 @@ func (w *Worktree) survey(submodules []submodule, skip func(string) bool) (skipp
 		}
 		return nil
 	})
-	return skipped, nested
+	if err != nil {
+		return found, err
+	}
+	folders := slices.Clone(found.unreadable)
+	for _, path := range found.nested {
+		if path != ".git" {
+			folders = append(folders, filepath.Dir(path))
+		}
+	}
+	ignored, err := w.Ignored(ctx, folders)
+	found.unreadable = slices.DeleteFunc(found.unreadable, func(path string) bool { return slices.Contains(ignored, path) })
+	found.nested = slices.DeleteFunc(found.nested, func(path string) bool { return slices.Contains(ignored, filepath.Dir(path)) })
+	return found, err
 }
 
 // rescueNested moves git directories out of the way, so that the files beside them can be saved as files.
-func (w *Worktree) rescueNested(ctx context.Context, nested []string, rescue string) (moved []string, err error) {
+func (w *Worktree) rescueNested(nested []string, rescue string) (moved []string, err error) {
 	for _, path := range nested {
-		if parent := filepath.Dir(path); parent != "." {
-			if _, err := w.run(ctx, "check-ignore", "--quiet", "--", "./"+parent); err == nil {
-				continue
-			}
-		}
 		target := filepath.Join(rescue, path)
 		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 			return moved, err
@@ -130,101 +178,23 @@ func (w *Worktree) rescueNested(ctx context.Context, nested []string, rescue str
 	return moved, nil
 }
 
-// addAll stages every change, and says what could not be staged.
-func (w *Worktree) addAll(ctx context.Context, skipped []string) (incomplete string, err error) {
-	c := w.call()
-	c.stdin = nulJoined([]string{"."})
-	if len(skipped) > 0 {
+// addAll stages every change. Git exits with 1 if it staged some and could not stage others.
+func (w *Worktree) addAll(ctx context.Context, skipped []string) error {
+	const pathsPerCall = 200 // A command line is limited.
+	pathspecs := []string{"."}
+	for paths := range slices.Chunk(skipped, pathsPerCall) {
 		// Naming an ignored path is an error, even to exclude it, and a tracked one must not be excluded.
 		args := []string{"--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--"}
-		out, err := w.run(ctx, append(args, skipped...)...)
+		out, err := w.run(ctx, append(args, paths...)...)
 		if err != nil {
-			return "", err
+			return err
 		}
 		for _, path := range fields(out) {
-			c.stdin += ":(exclude,literal)" + path + "\x00"
+			pathspecs = append(pathspecs, ":(exclude,literal)"+path)
 		}
 	}
-	_, err = w.repo.runWith(ctx, c, "add", "--all", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
-	if exitedWith(err, 1) {
-		return err.Error(), nil
-	}
-	return "", err
-}
-
-// addForced stages the ignored files that the borrower staged on purpose.
-// Their index may be beyond reading, and then holds nothing to add.
-func (w *Worktree) addForced(ctx context.Context, skip func(string) bool) {
-	out, _ := w.repo.runWith(ctx, w.borrowersCall(), "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-	if forced := slices.DeleteFunc(fields(out), skip); len(forced) > 0 {
-		c := w.call()
-		c.stdin = nulJoined(forced)
-		_, _ = w.repo.runWith(ctx, c, "update-index", "--add", "--remove", "-z", "--stdin")
-	}
-}
-
-// withBorrowersCommits joins the files in the worktree with the commits that a change of branch took out of it.
-func (w *Worktree) withBorrowersCommits(ctx context.Context, start, tree string) (joined string, parents, strays []string, err error) {
-	head, left := w.movesSinceReset(ctx, start)
-	parents = []string{start}
-	if head == start && len(left) == 0 {
-		return tree, parents, nil, nil
-	}
-	if head != start {
-		parents = append(parents, head)
-	}
-	sofar, err := w.repo.CommitTree(ctx, Pawl, tree, "uncommitted work", head)
-	if err != nil {
-		return "", nil, nil, err
-	}
-	for _, commit := range left {
-		if held, err := w.repo.IsAncestor(ctx, commit, sofar); err != nil || held {
-			continue
-		}
-		merged, conflicts, err := w.repo.Merge(ctx, sofar, commit)
-		if err != nil || len(conflicts) > 0 {
-			strays = append(strays, commit)
-			continue
-		}
-		if sofar, err = w.repo.CommitTree(ctx, Pawl, merged, "work left on another branch", sofar, commit); err != nil {
-			return "", nil, nil, err
-		}
-		tree = merged
-		if !slices.Contains(parents, commit) {
-			parents = append(parents, commit)
-		}
-	}
-	return tree, parents, strays, ctx.Err()
-}
-
-// movesSinceReset reads HEAD's reflog: where HEAD is, and which of the borrower's own commits it was
-// taken away from by a checkout, or by a rebase that never finished. What a reset dropped was meant to go.
-func (w *Worktree) movesSinceReset(ctx context.Context, start string) (head string, left []string) {
-	out, _ := w.repo.runWith(ctx, w.borrowersCall(), "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
-	entries := lines(out)
-	if mark := slices.Index(entries, start+" "+resetMark); mark >= 0 {
-		entries = entries[:mark]
-	}
-	head = start
-	own := map[string]bool{start: true}
-	rebasing := ""
-	for _, entry := range slices.Backward(entries) {
-		commit, action, _ := strings.Cut(entry, " ")
-		action, _, _ = strings.Cut(action, ":")
-		switch {
-		case action == "checkout" && own[head]:
-			left = append(left, head)
-		case strings.HasSuffix(action, "(start)"):
-			rebasing = head
-		case strings.HasSuffix(action, "(finish)"), strings.HasSuffix(action, "(abort)"):
-			rebasing = ""
-		case strings.HasPrefix(action, "commit"):
-			own[commit] = true
-		}
-		head = commit
-	}
-	if own[rebasing] {
-		left = append(left, rebasing)
-	}
-	return head, left
+	c := w.call()
+	c.stdin = nulJoined(pathspecs)
+	_, err := w.repo.runWith(ctx, c, "add", "--all", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Worktree is a detached worktree that pawl lends to programs it does not trust to be tidy.
@@ -26,11 +27,14 @@ const (
 	resetMark = "pawl: reset"
 )
 
+// everyChange turns off the short cuts by which git may miss an edit.
+var everyChange = []string{"-c", "core.trustctime=true", "-c", "core.checkStat=default", "-c", "core.untrackedCache=false"}
+
 // call addresses the worktree's files and pawl's index, and depends on nothing that a borrower uses.
 func (w *Worktree) call() call {
 	return call{
 		dir:     w.Dir,
-		options: slices.Concat(wholeTree, []string{"--git-dir", w.repo.CommonDir, "--work-tree", w.Dir}),
+		options: slices.Concat(wholeTree, everyChange, []string{"--git-dir", w.repo.CommonDir, "--work-tree", w.Dir}),
 		env:     []string{"GIT_INDEX_FILE=" + filepath.Join(w.admin, ownIndex)},
 	}
 }
@@ -49,7 +53,7 @@ func (w *Worktree) exists() bool {
 }
 
 // Reset makes the worktree a clean checkout of commit, and reports whether it had to be made anew.
-// Of all that is not in the commit, only what matches keep survives; its patterns are as in .gitignore.
+// Of all that is not in the commit, only what matches the globs in keep survives.
 func (w *Worktree) Reset(ctx context.Context, commit string, keep []string) (fresh bool, err error) {
 	if w.exists() {
 		if err := w.reset(ctx, commit, keep); err == nil || ctx.Err() != nil {
@@ -63,46 +67,78 @@ func (w *Worktree) Reset(ctx context.Context, commit string, keep []string) (fre
 }
 
 func (w *Worktree) reset(ctx context.Context, commit string, keep []string) error {
-	if err := w.forgetBorrower(); err != nil {
+	if err := w.forgetBorrower(ctx); err != nil {
 		return err
 	}
-	if _, err := w.repo.runWith(ctx, w.borrowersCall(), "update-ref", "--no-deref", "--create-reflog", "-m", resetMark, "HEAD", commit); err != nil {
+	if err := w.detach(ctx, commit, resetMark); err != nil {
 		return err
 	}
 	if err := w.Overlay(ctx, commit); err != nil {
 		return err
 	}
-	args := []string{"clean", "-ffdxq"}
-	for _, pattern := range keep {
-		args = append(args, "--exclude", pattern)
-	}
-	if _, err := w.run(ctx, args...); err != nil {
+	removedLink, err := w.clean(ctx, keep)
+	if err != nil {
 		return err
 	}
-	return w.checkOutSubmodules(ctx)
+	if removedLink {
+		// Git takes a tracked folder that was moved, and linked to, for unchanged.
+		if err := w.Overlay(ctx, commit); err != nil {
+			return err
+		}
+	}
+	tracked, err := w.Tracked(ctx)
+	if err != nil {
+		return err
+	}
+	if err := w.removeNestedGit(tracked); err != nil {
+		return err
+	}
+	return w.repo.copySubmodules(ctx, submodulesAmong(tracked), w.repo.Root, w.Dir)
+}
+
+// detach points the worktree's HEAD at commit, and leaves the branch that it may have been on.
+func (w *Worktree) detach(ctx context.Context, commit, why string) error {
+	_, err := w.repo.runWith(ctx, w.borrowersCall(), "update-ref", "--no-deref", "--create-reflog", "-m", why, "HEAD", commit)
+	return err
 }
 
 // forgetBorrower drops all the git state that a borrower may have left, and mends the .git link.
-func (w *Worktree) forgetBorrower() error {
+func (w *Worktree) forgetBorrower(ctx context.Context) error {
 	entries, err := os.ReadDir(w.admin)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if !slices.Contains([]string{"HEAD", "commondir", "gitdir", "refs", "reftable", ownIndex}, entry.Name()) {
+		if !slices.Contains([]string{"HEAD", "commondir", "gitdir", "refs", "reftable", "modules", ownIndex}, entry.Name()) {
 			if err := RemoveAll(filepath.Join(w.admin, entry.Name())); err != nil {
 				return err
 			}
 		}
 	}
+	if err := w.emptyReflog(ctx); err != nil {
+		return err
+	}
 	link, want := filepath.Join(w.Dir, ".git"), "gitdir: "+w.admin+"\n"
-	if have, err := os.ReadFile(link); err == nil && string(have) == want {
-		return nil
+	if isRegular(link) {
+		if have, _ := os.ReadFile(link); string(have) == want {
+			return nil
+		}
 	}
 	if err := RemoveAll(link); err != nil {
 		return err
 	}
 	return os.WriteFile(link, []byte(want), 0o600)
+}
+
+// emptyReflog leaves HEAD a reflog with no entries. Git writes to one that exists, whatever its settings.
+func (w *Worktree) emptyReflog(ctx context.Context) error {
+	if isDir(filepath.Join(w.admin, "reftable")) {
+		// This fails where there is no reflog yet.
+		_, _ = w.repo.runWith(ctx, w.borrowersCall(), "reflog", "expire", "--expire=all", "HEAD")
+		return nil
+	}
+	logs := filepath.Join(w.admin, "logs")
+	return errors.Join(os.Mkdir(logs, 0o700), os.WriteFile(filepath.Join(logs, "HEAD"), nil, 0o600))
 }
 
 // Overlay makes the tracked files those of tree and leaves HEAD, so that any difference shows as staged work.
@@ -129,6 +165,25 @@ func (w *Worktree) Overlay(ctx context.Context, tree string) error {
 func (w *Worktree) Untracked(ctx context.Context) ([]string, error) {
 	out, err := w.run(ctx, "ls-files", "-z", "--others", "--directory")
 	return fields(out), err
+}
+
+// Ignored returns those of the untracked paths that git ignores.
+func (w *Worktree) Ignored(ctx context.Context, paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	c := w.call()
+	// The prefix keeps a leading colon from being read as pathspec magic.
+	c.stdin = "./" + strings.Join(paths, "\x00./") + "\x00"
+	out, err := w.repo.runWith(ctx, c, "check-ignore", "-z", "--stdin")
+	if exitedWith(err, 1) {
+		return nil, nil
+	}
+	ignored := fields(out)
+	for i, path := range ignored {
+		ignored[i] = strings.TrimPrefix(path, "./")
+	}
+	return ignored, err
 }
 
 // Tracked lists the files of the tree that the worktree was last given or last saved as, each as "mode id 0\tpath".
