@@ -89,7 +89,7 @@ func (d Dir) LockDriver(ctx context.Context) (unlock func(), err error) {
 	defer cancel()
 	lock := flock.New(d.driverLock())
 	if _, err := lock.TryLockContext(brief, patience/50); err != nil {
-		if errors.Is(err, context.DeadlineExceeded) {
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 			return nil, ErrRunning
 		}
 		return nil, fmt.Errorf("lock the plan: %w", err)

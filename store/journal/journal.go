@@ -30,6 +30,10 @@ const readChunk = 1 << 20
 // Read passes the events that are new since the last Read or Append to apply, in order.
 func (j *Journal) Read(apply func(*Event)) error {
 	_, err := j.read(apply)
+	if err != nil {
+		// Readers take no lock, so bytes of a torn end and of the lines that replace it may have been mixed.
+		_, err = j.read(apply)
+	}
 	return err
 }
 
@@ -142,7 +146,15 @@ func (j *Journal) write(events []Event, torn []byte) error {
 
 func (j *Journal) openWriter() error {
 	if j.writer != nil {
-		return nil
+		// An editor, or a restored copy, puts another file at the path. Writes to the old one would be lost.
+		open, openErr := j.writer.Stat()
+		named, namedErr := os.Stat(j.dir.JournalFile())
+		if openErr == nil && namedErr == nil && os.SameFile(open, named) {
+			return nil
+		}
+		if err := j.Close(); err != nil {
+			return err
+		}
 	}
 	file, err := os.OpenFile(j.dir.JournalFile(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
@@ -169,7 +181,7 @@ func (j *Journal) setAside(torn []byte) error {
 	}
 	_, err = aside.Write(torn)
 	if err := errors.Join(err, aside.Sync(), aside.Close()); err != nil {
-		return err
+		return errors.Join(err, os.Remove(aside.Name()))
 	}
 	return j.writer.Truncate(j.at.offset)
 }
@@ -192,6 +204,6 @@ func (j *Journal) Close() error {
 		return nil
 	}
 	err := errors.Join(j.Sync(), j.writer.Close())
-	j.writer = nil
+	j.writer, j.unsynced = nil, false
 	return err
 }
