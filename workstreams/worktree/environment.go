@@ -29,16 +29,19 @@ func (s *Slot) environment(venv string, first ...string) []string {
 	}
 	env := without(git.WithoutLocation(os.Environ()), unwanted)
 	env = append(env, "PWD="+s.Dir, "PAWL_SLOT="+strconv.Itoa(s.number), "PAWL_PORT="+strconv.Itoa(s.port()))
+	path := slices.Clone(first)
 	if venv != "" {
-		env, first = append(env, "VIRTUAL_ENV="+venv), append(first, filepath.Join(venv, "bin"))
+		env, path = append(env, "VIRTUAL_ENV="+venv), append(path, filepath.Join(venv, "bin"))
 	}
-	for i, entry := range env {
-		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
-			env[i] = "PATH=" + strings.Join(append(first, path), ":")
-		}
+	rest := defaultPath
+	if i := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") }); i >= 0 {
+		rest = strings.TrimPrefix(env[i], "PATH=")
+		env = slices.Delete(env, i, i+1)
 	}
-	return env
+	return append(env, "PATH="+strings.Join(append(path, rest), ":"))
 }
+
+const defaultPath = "/usr/local/bin:/usr/bin:/bin"
 
 // sessionVariables are set anew for each process. Inherited from an outer run, they would mislead.
 var sessionVariables = []string{
@@ -59,10 +62,12 @@ func without(env, folders []string) []string {
 		}
 		if name != "HOME" {
 			parts := slices.DeleteFunc(strings.Split(value, ":"), leadsIn)
-			if len(parts) == 0 {
+			rest := strings.Join(parts, ":")
+			// A URL such as sqlite:///path is no list, and is of no use in part.
+			if len(parts) == 0 || rest != value && strings.Contains(value, "://") {
 				continue
 			}
-			entry = name + "=" + strings.Join(parts, ":")
+			entry = name + "=" + rest
 		}
 		kept = append(kept, entry)
 	}

@@ -53,7 +53,8 @@ func Home(stateDir string, repo *git.Repo) string {
 		return '-'
 	}, name)
 	sum := sha256.Sum256([]byte(repo.CommonDir))
-	return filepath.Join(stateDir, "worktrees", fmt.Sprintf("%.40s-%x", name, sum[:4]))
+	// Git knows a worktree by its path without links.
+	return realPath(filepath.Join(stateDir, "worktrees", fmt.Sprintf("%.40s-%x", name, sum[:4])))
 }
 
 // NewPool returns the pool of a repository. It creates nothing yet.

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,12 +31,17 @@ type SetUpError struct {
 
 func (e *SetUpError) Error() string { return e.Reason }
 
+// staleStamp equals no real stamp, not even the empty one of a commit that needs no set-up.
+const staleStamp = "stale"
+
 // setUpRecord is what is remembered of a worktree's set-up.
 type setUpRecord struct {
 	// Stamp stands for the command and its inputs. It is empty unless the set-up succeeded.
 	Stamp string `json:"stamp"`
 	// Left are the paths that the set-up created. They are kept, and are no part of anyone's work.
 	Left []string `json:"left"`
+	// Folders are the empty ones that it created. They are made again, since what is put into them is work.
+	Folders []string `json:"folders"`
 	// Keep are the globs that the recipe asked to keep.
 	Keep []string `json:"keep"`
 }
@@ -61,7 +65,7 @@ func (s *Slot) writeSetUp(record setUpRecord) error {
 // the set-up if it is due, with its output in the file log.
 func (s *Slot) Prepare(ctx context.Context, commit, log string) error {
 	record := s.readSetUp()
-	fresh, err := s.tree.Reset(ctx, commit, keepPatterns(slices.Concat(s.pool.settings.Keep, record.Keep), record.Left))
+	fresh, err := s.tree.Reset(ctx, commit, slices.Concat(s.pool.settings.Keep, record.Keep, record.Left))
 	if errors.Is(err, git.ErrSubmodule) {
 		return &SetUpError{Reason: err.Error()}
 	}
@@ -74,33 +78,19 @@ func (s *Slot) Prepare(ctx context.Context, commit, log string) error {
 			return err
 		}
 	}
-	if err := s.copyFiles(); err != nil {
-		return err
-	}
-	recipe := s.recipe()
-	stamp, err := s.stamp(ctx, recipe)
+	recipe, stamp, err := s.recipe(ctx)
 	if err != nil {
 		return err
 	}
 	if stamp != record.Stamp || !s.hasAll(record.Left) || !slices.Equal(recipe.keep, record.Keep) {
-		if err := s.setUp(ctx, commit, recipe, stamp, log); err != nil {
-			return err
-		}
+		err = s.setUp(ctx, commit, recipe, stamp, log)
+	} else {
+		err = s.furnish(record.Folders)
+	}
+	if err != nil {
+		return err
 	}
 	return s.standInForVenv()
-}
-
-// keepPatterns turns globs and literal paths into patterns of .gitignore.
-func keepPatterns(globs, paths []string) []string {
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-	var patterns []string
-	for _, pattern := range globs {
-		patterns = append(patterns, "/"+pattern)
-	}
-	for _, path := range paths {
-		patterns = append(patterns, "/"+escape.Replace(path))
-	}
-	return patterns
 }
 
 func (s *Slot) hasAll(paths []string) bool {
@@ -110,23 +100,34 @@ func (s *Slot) hasAll(paths []string) bool {
 	})
 }
 
-// stamp is empty where there is nothing to set up.
-func (s *Slot) stamp(ctx context.Context, recipe recipe) (string, error) {
-	if recipe.setup == "" {
-		return "", nil
-	}
+// recipe follows what the worktree tracks now, so that a plan may create the project that it then builds.
+// The stamp is empty where there is nothing to set up.
+func (s *Slot) recipe(ctx context.Context) (r recipe, stamp string, err error) {
 	entries, err := s.tree.Tracked(ctx)
 	if err != nil {
-		return "", err
+		return r, "", err
+	}
+	paths := make([]string, len(entries))
+	for i, entry := range entries {
+		_, paths[i], _ = strings.Cut(entry, "\t")
+	}
+	if r = recipeFor(s.pool.settings, paths); r.setup == "" {
+		return r, "", nil
 	}
 	hash := sha256.New()
-	fmt.Fprintln(hash, recipe.setup)
-	for _, entry := range entries {
-		if _, path, _ := strings.Cut(entry, "\t"); glob.MatchAny(recipe.inputs, path) {
-			fmt.Fprintln(hash, entry)
+	fmt.Fprintln(hash, r.setup)
+	for i, path := range paths {
+		if glob.MatchAny(r.inputs, path) {
+			fmt.Fprintln(hash, entries[i])
 		}
 	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
+	for _, path := range s.pool.copies {
+		if glob.MatchAny(r.inputs, path) {
+			content, _ := os.ReadFile(filepath.Join(s.pool.repo.Root, path))
+			fmt.Fprintln(hash, path, sha256.Sum256(content))
+		}
+	}
+	return r, hex.EncodeToString(hash.Sum(nil)), nil
 }
 
 func (s *Slot) setUp(ctx context.Context, commit string, recipe recipe, stamp, log string) error {
@@ -135,10 +136,13 @@ func (s *Slot) setUp(ctx context.Context, commit string, recipe recipe, stamp, l
 		return err
 	}
 	// What an earlier set-up left goes, so that this one's result depends on this commit alone.
-	if _, err := s.tree.Reset(ctx, commit, keepPatterns(recipe.keep, nil)); err != nil {
+	if _, err := s.tree.Reset(ctx, commit, recipe.keep); err != nil {
 		return err
 	}
-	if err := s.copyFiles(); err != nil || recipe.setup == "" {
+	if err := s.removeKeptLinks(ctx); err != nil {
+		return err
+	}
+	if err := s.furnish(nil); err != nil || recipe.setup == "" {
 		return err
 	}
 	if err := s.runSetUp(ctx, recipe, log); err != nil {
@@ -148,14 +152,8 @@ func (s *Slot) setUp(ctx context.Context, commit string, recipe recipe, stamp, l
 	if err := s.tree.Overlay(ctx, commit); err != nil {
 		return err
 	}
-	left, err := s.tree.Untracked(ctx)
-	if err != nil {
+	if err := s.noteLeftovers(ctx, &record); err != nil {
 		return err
-	}
-	for _, path := range left {
-		if !slices.Contains(s.pool.copies, path) {
-			record.Left = append(record.Left, strings.TrimSuffix(path, "/"))
-		}
 	}
 	record.Stamp = stamp
 	return s.writeSetUp(record)
@@ -186,44 +184,4 @@ func (s *Slot) runSetUp(ctx context.Context, recipe recipe, path string) error {
 		Reason: fmt.Sprintf("the worktree set-up `%s` %s", text.Line(recipe.setup), outcome),
 		Tail:   text.Tail(text.Clean(log.Tail()), 30, 3000),
 	}
-}
-
-// copyFiles never writes through a link, nor over a file that the commit or a set-up put there.
-func (s *Slot) copyFiles() error {
-	if len(s.pool.copies) == 0 {
-		return nil
-	}
-	root, err := os.OpenRoot(s.Dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, path := range s.pool.copies {
-		err := copyFile(filepath.Join(s.pool.repo.Root, path), root, path)
-		if err != nil && !errors.Is(err, os.ErrExist) && !errors.Is(err, os.ErrNotExist) {
-			return &SetUpError{Reason: fmt.Sprintf("cannot copy %s into the worktree: %v", path, err)}
-		}
-	}
-	return nil
-}
-
-func copyFile(from string, root *os.Root, to string) error {
-	info, err := os.Stat(from)
-	if err != nil || !info.Mode().IsRegular() {
-		return err
-	}
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	if err := root.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-		return err
-	}
-	target, err := root.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }

@@ -101,19 +101,6 @@ func recipeFor(settings config.Worktree, topFiles []string) recipe {
 	return r
 }
 
-// recipe follows what the worktree holds now, so that a plan may create the project that it then builds.
-func (s *Slot) recipe() recipe {
-	entries, _ := os.ReadDir(s.Dir)
-	left := s.readSetUp().Left
-	var names []string
-	for _, entry := range entries {
-		if !slices.Contains(left, entry.Name()) {
-			names = append(names, entry.Name())
-		}
-	}
-	return recipeFor(s.pool.settings, names)
-}
-
 // Describe says, a line each, how worktrees at that commit are made ready.
 func (p *Pool) Describe(ctx context.Context, commit string) ([]string, error) {
 	names, err := p.repo.TopFiles(ctx, commit)
@@ -147,7 +134,8 @@ func (p *Pool) Describe(ctx context.Context, commit string) ([]string, error) {
 // filesToCopy resolves `copy` and .worktreeinclude. Without the setting, local .env files are copied.
 func filesToCopy(ctx context.Context, repo *git.Repo, settings config.Worktree) ([]string, error) {
 	present := func(name string) string {
-		if _, err := os.Stat(filepath.Join(repo.Root, name)); err != nil {
+		// A folder named .env is a virtualenv.
+		if info, err := os.Stat(filepath.Join(repo.Root, name)); err != nil || info.IsDir() {
 			return ""
 		}
 		return name

@@ -112,7 +112,10 @@ func anyInUse(first int) bool {
 	for port := first; port < first+portsPerSlot; port++ {
 		// A process that is forked meanwhile would keep the port until it execs.
 		syscall.ForkLock.RLock()
-		err := tryBind(port)
+		err := errors.Join(
+			tryBind(syscall.AF_INET, &syscall.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}}),
+			tryBind(syscall.AF_INET6, &syscall.SockaddrInet6{Port: port, Addr: [16]byte{15: 1}}),
+		)
 		syscall.ForkLock.RUnlock()
 		if errors.Is(err, syscall.EADDRINUSE) {
 			return true
@@ -121,13 +124,13 @@ func anyInUse(first int) bool {
 	return false
 }
 
-func tryBind(port int) error {
-	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+func tryBind(family int, address syscall.Sockaddr) error {
+	socket, err := syscall.Socket(family, syscall.SOCK_STREAM, 0)
 	if err != nil {
 		return err
 	}
 	defer syscall.Close(socket)
-	return syscall.Bind(socket, &syscall.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}})
+	return syscall.Bind(socket, address)
 }
 
 // Exchange is a folder beside the worktree for the files that pawl and a session hand each other.
@@ -165,14 +168,20 @@ func (s *Slot) Overlay(ctx context.Context, tree string) error { return s.tree.O
 // What no commit can hold is moved below Aside(name).
 func (s *Slot) Snapshot(ctx context.Context, start, name string) (git.Snapshot, error) {
 	setUp := s.readSetUp()
-	private := slices.Concat(s.pool.copies, s.recipe().keep)
+	left := make(map[string]bool, len(setUp.Left))
+	for _, path := range setUp.Left {
+		left[path] = true
+	}
+	// A session that starts a project also installs what a set-up would keep.
+	private := slices.Concat(s.pool.copies, setUp.Keep, recipeFor(s.pool.settings, s.list(".")).keep)
 	snapshot, err := s.tree.Snapshot(ctx, start, "Work of "+name, s.Aside(name)+"-git", func(path string) bool {
-		return slices.Contains(setUp.Left, path) || glob.MatchAny(private, path)
+		return left[path] || glob.MatchAny(private, path)
 	})
 	if err == nil && setUp.Stamp != "" {
 		// A session that changed the inputs has probably also changed what set-up installed.
-		if stamp, _ := s.stamp(ctx, s.recipe()); stamp != setUp.Stamp {
-			err = s.writeSetUp(setUpRecord{Left: setUp.Left, Keep: setUp.Keep})
+		if _, stamp, _ := s.recipe(ctx); stamp != setUp.Stamp {
+			setUp.Stamp = staleStamp
+			err = s.writeSetUp(setUp)
 		}
 	}
 	return snapshot, err

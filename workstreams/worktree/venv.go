@@ -29,11 +29,11 @@ func isVenv(dir string) bool {
 // absolutePath matches a path that stands alone on a line, or in quotes.
 var absolutePath = regexp.MustCompile(`(?m)(^|['"])/[^'"\n]*`)
 
-// redirect makes the paths in a hook that lead into root lead into dir.
-func redirect(hook []byte, root, dir string) []byte {
+// redirect makes the paths in a hook that lead into root lead into dir. Those into the virtualenv itself stay.
+func (v *userVenv) redirect(hook []byte, root, dir string) []byte {
 	return absolutePath.ReplaceAllFunc(hook, func(match []byte) []byte {
 		quote, path, _ := strings.Cut(string(match), "/")
-		if resolved := realPath("/" + path); within(resolved, root) {
+		if resolved := realPath("/" + path); within(resolved, root) && !within(resolved, realPath(v.dir)) {
 			return []byte(quote + dir + resolved[len(root):])
 		}
 		return match
@@ -54,7 +54,7 @@ func findUserVenv(root string) *userVenv {
 	leadsIn := within(realPath(dir), root)
 	for _, hook := range venv.hooks {
 		content, _ := os.ReadFile(filepath.Join(dir, hook))
-		leadsIn = leadsIn || !bytes.Equal(content, redirect(content, root, ""))
+		leadsIn = leadsIn || !bytes.Equal(content, venv.redirect(content, root, ""))
 	}
 	if !leadsIn {
 		return nil
@@ -83,7 +83,7 @@ func (s *Slot) standInForVenv() error {
 	)
 	for _, hook := range user.hooks {
 		content, readErr := os.ReadFile(filepath.Join(user.dir, hook))
-		err = errors.Join(err, readErr, os.WriteFile(filepath.Join(dir, hook), redirect(content, s.pool.repo.Root, s.Dir), 0o600))
+		err = errors.Join(err, readErr, os.WriteFile(filepath.Join(dir, hook), user.redirect(content, s.pool.repo.Root, s.Dir), 0o600))
 	}
 	programs, readErr := os.ReadDir(filepath.Join(user.dir, "bin"))
 	for _, program := range programs {
