@@ -126,3 +126,18 @@ type Candidate struct {
 func (e Ending) Excused() bool {
 	return e == Interrupted || e == RateLimited || e == Overloaded || e == Login
 }
+
+// Explain completes "the session …".
+func (s *Session) Explain() string {
+	phrase := map[Ending]string{
+		TimedOut: "timed out", ContextFull: "filled its context", OutOfTurns: "ran out of turns", RateLimited: "was rate-limited",
+		Overloaded: "found its provider overloaded", Login: "could not log in", Interrupted: "was interrupted",
+	}[s.Ending]
+	if phrase == "" {
+		phrase = string(s.Ending)
+	}
+	if s.Detail != "" {
+		return phrase + ": " + s.Detail
+	}
+	return phrase
+}
