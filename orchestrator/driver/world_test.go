@@ -1,0 +1,257 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pawl-run/pawl/orchestrator/internal/branch"
+	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/shared/glob"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/store/state"
+)
+
+// deed is what a simulated session does.
+type deed int
+
+const (
+	goodWork deed = iota
+	badWork
+	noWork
+	conflictingWork
+	// spoilingWork passes its own gate, and fails the plan's check once another spoiler has landed.
+	spoilingWork
+	crashAfterGoodWork
+	askToBlock
+	deeds
+)
+
+type script struct {
+	deeds         []deed // by attempt; the last repeats
+	session, gate time.Duration
+}
+
+// world stands in for git, agents and gates, and checks pawl's promises at each effect.
+// A commit is its own tree: a list of "task=deed" words.
+type world struct {
+	plan    *plan.Plan
+	dir     journal.Dir
+	scripts map[string]script
+	options Options
+
+	mu         sync.Mutex
+	tip        string
+	landed     []string
+	sessions   map[string]bool
+	gates      int
+	gateRuns   map[string]int
+	outcomes   map[string]work.Outcome
+	violations []string
+	// fuse counts the effects until the driver is killed, and journalAtDeath is the journal's size then.
+	fuse           int
+	journalAtDeath int64
+}
+
+var errDead = errors.New("the driver was killed")
+
+// paths are the files that can exist in the world.
+var paths = []string{"a/x.go", "a/y.md", "a/b/z.go", "b/x.go", "c/x.go", "d/x.go", "e/x.go"}
+
+func (w *world) violate(format string, args ...any) {
+	w.violations = append(w.violations, fmt.Sprintf(format, args...))
+}
+
+// alive burns the fuse. The caller holds the lock.
+func (w *world) alive() bool {
+	if w.fuse--; w.fuse == 0 {
+		info, _ := os.Stat(w.dir.JournalFile())
+		w.journalAtDeath = info.Size()
+	}
+	return w.fuse > 0
+}
+
+func mayCollide(a, b *plan.Task) bool {
+	return a.RunsAlone() || b.RunsAlone() || slices.ContainsFunc(paths, func(path string) bool {
+		return glob.MatchAny(a.Files, path) && glob.MatchAny(b.Files, path)
+	})
+}
+
+// recorded is the state as another process would read it now.
+func (w *world) recorded() *state.State {
+	store, err := state.Open(w.dir, "")
+	if err != nil {
+		w.violate("the journal cannot be read: %v", err)
+	}
+	return store.State
+}
+
+func (w *world) begin(request work.Attempt) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.alive() {
+		return false
+	}
+	task := w.plan.Task(request.Task)
+	for _, id := range task.After {
+		if !strings.Contains(request.Base, " "+id+"=") {
+			w.violate("%s started on %q, which lacks %s", task.ID, request.Base, id)
+		}
+	}
+	users := 0
+	for id := range w.sessions {
+		if mayCollide(task, w.plan.Task(id)) {
+			w.violate("%s runs beside %s", task.ID, id)
+		}
+		users += len(w.plan.Task(id).Uses)
+	}
+	for id, other := range w.recorded().InFlight() {
+		if id != task.ID && other.Phase == state.Queued && mayCollide(task, w.plan.Task(id)) {
+			w.violate("%s started while %s waits to land", task.ID, id)
+		}
+	}
+	if len(task.Uses) > 0 && users >= w.plan.Pools["db"] || len(w.sessions) >= w.options.Config.Jobs {
+		w.violate("%s started beyond the limits, beside %v", task.ID, w.sessions)
+	}
+	if _, paid := w.outcomes[fmt.Sprint(task.ID, request.Number)]; paid || slices.Contains(w.landed, task.ID) {
+		w.violate("session %d of %s was paid for again", request.Number, task.ID)
+	}
+	w.sessions[task.ID] = true
+	return true
+}
+
+func pass(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (w *world) Attempt(ctx context.Context, request work.Attempt) (work.Outcome, error) {
+	if !w.begin(request) {
+		return work.Outcome{}, errDead
+	}
+	s := w.scripts[request.Task]
+	did := s.deeds[min(request.Number, len(s.deeds))-1]
+	outcome := work.Outcome{Session: &journal.Session{Ending: journal.Finished, Duration: s.session}, Snapshot: fmt.Sprintf("%s=%d", request.Task, did)}
+	switch {
+	case pass(ctx, s.session) != nil:
+		outcome.Session.Ending = journal.Interrupted
+	case did == crashAfterGoodWork:
+		outcome.Session.Ending = journal.Crashed
+	case did == askToBlock:
+		outcome.Mail.Block = &journal.Block{Reason: "a question", Needs: "owner"}
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.sessions, request.Task)
+	w.outcomes[fmt.Sprint(request.Task, request.Number)] = outcome
+	if !w.alive() {
+		return work.Outcome{}, work.ErrUnsaved
+	}
+	return outcome, nil
+}
+
+func (w *world) Recover(_ context.Context, request work.Attempt) (work.Outcome, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.outcomes[fmt.Sprint(request.Task, request.Number)], nil
+}
+
+// passes is the truth about a gate and a tree.
+func passes(command, tree string) bool {
+	if command == "check" {
+		return strings.Count(tree, fmt.Sprintf("=%d", spoilingWork)) < 2
+	}
+	task := strings.TrimPrefix(command, "test ")
+	return strings.Contains(tree, " "+task+"=") && !strings.Contains(tree, fmt.Sprintf(" %s=%d", task, badWork))
+}
+
+func (w *world) Gate(ctx context.Context, request work.Gate) (journal.GateRun, error) {
+	digest := request.Gate.Digest()
+	run := journal.GateRun{ID: journal.GateRunID(request.Tree, digest, false), Gate: request.Gate, Digest: digest, Commit: request.Commit, Tree: request.Tree}
+	w.mu.Lock()
+	if w.gates++; w.gates > w.options.Config.GateJobs {
+		w.violate("%d gates run at once", w.gates)
+	}
+	w.mu.Unlock()
+	err := pass(ctx, w.scripts[strings.TrimPrefix(request.Gate.Run, "test ")].gate+time.Second)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.gates--; !w.alive() {
+		return run, errDead
+	}
+	if err != nil {
+		return run, err
+	}
+	if w.gateRuns[run.ID]++; w.gateRuns[run.ID] > 1 {
+		w.violate("`%s` ran twice on %q", request.Gate.Run, request.Tree)
+	}
+	if run.Result = journal.Fail; passes(request.Gate.Run, request.Tree) {
+		run.Result = journal.Pass
+	}
+	return run, nil
+}
+
+func (w *world) Tip(context.Context) (string, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.tip, nil
+}
+
+func (*world) Tree(_ context.Context, commit string) (string, error) { return commit, nil }
+
+func (*world) Draft(_ context.Context, saved branch.Work) (journal.Candidate, *journal.Setback, error) {
+	c := saved.Candidate
+	c.Onto, c.Tree = saved.Onto, saved.Onto+" "+c.Snapshot
+	c.Changed = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !glob.MatchAny(saved.Task.Files, path) })
+	switch {
+	case strings.HasSuffix(c.Snapshot, fmt.Sprintf("=%d", noWork)):
+		return c, &journal.Setback{Kind: journal.NoChange, Reason: "no change"}, nil
+	case strings.HasSuffix(c.Snapshot, fmt.Sprintf("=%d", conflictingWork)) && saved.Onto != c.Base:
+		return c, &journal.Setback{Kind: journal.Conflict, Reason: "conflict"}, nil
+	}
+	return c, nil, nil
+}
+
+func (*world) Commit(_ context.Context, _ *plan.Task, c journal.Candidate) (string, error) {
+	return c.Tree, nil
+}
+
+func (*world) Resume(_ context.Context, saved branch.Work) (branch.Resumed, error) {
+	return branch.Resumed{Commit: saved.Candidate.Snapshot}, nil
+}
+
+func (w *world) Move(_ context.Context, from, to string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.alive() {
+		return errDead
+	}
+	id, did, _ := strings.Cut(to[strings.LastIndex(to, " ")+1:], "=")
+	if from != w.tip || slices.Contains(w.landed, id) || did == fmt.Sprint(int(askToBlock)) {
+		w.violate("moved from %q to %q while at %q", from, to, w.tip)
+	}
+	st := w.recorded()
+	if st.Landing == nil || st.Landing.Commit != to {
+		w.violate("moved to %q unannounced", to)
+	}
+	for _, gate := range append(w.plan.CheckGates(), w.plan.GateOf(w.plan.Task(id))) {
+		if run := st.GateRun(journal.GateRunID(to, gate.Digest(), false)); run == nil || run.Result != journal.Pass || !passes(gate.Run, to) {
+			w.violate("moved to %q with no recorded pass of `%s`", to, gate.Run)
+		}
+	}
+	w.tip, w.landed = to, append(w.landed, id)
+	if !w.alive() {
+		return errDead
+	}
+	return nil
+}
