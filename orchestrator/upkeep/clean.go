@@ -1,0 +1,80 @@
+// Package upkeep looks after the machine that plans run on: what is wrong with it, and what can be freed.
+package upkeep
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/pawl-run/pawl/orchestrator/internal/local"
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/store/config"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/state"
+)
+
+// Cleaning is what Clean removed, or would remove.
+type Cleaning struct {
+	DryRun    bool     `json:"dry_run"`
+	Worktrees []string `json:"worktrees"`
+	// Logs counts the logs of sessions and gates.
+	Logs int `json:"logs"`
+	// Kept names what was left on purpose, and why.
+	Kept []string `json:"kept"`
+}
+
+// Clean frees idle worktrees, and the logs of done tasks that are older than age.
+// It never touches a journal, a ref, or anything of a task that has not landed.
+func Clean(ctx context.Context, p *project.Project, age time.Duration, dryRun bool) (Cleaning, error) {
+	result := Cleaning{DryRun: dryRun, Worktrees: []string{}, Kept: []string{}}
+	executor, err := local.Open(ctx, p, config.Config{})
+	if err != nil {
+		return result, err
+	}
+	removed, kept, err := executor.Pool.Clean(dryRun)
+	result.Worktrees, result.Kept = append(result.Worktrees, removed...), append(result.Kept, kept...)
+	if err != nil {
+		return result, err
+	}
+	for _, id := range journal.Known(p.Repo.CommonDir) {
+		dir := journal.DirOf(p.Repo.CommonDir, id)
+		store, err := state.Open(dir, "")
+		if err != nil || dir.Running() {
+			result.Kept = append(result.Kept, "the logs of plan "+id+": it is running, or its journal cannot be read")
+			continue
+		}
+		for _, path := range spentLogs(dir, store.State) {
+			if info, err := os.Lstat(path); err != nil || time.Since(info.ModTime()) < age {
+				continue
+			}
+			if result.Logs++; !dryRun {
+				if err := os.RemoveAll(path); err != nil {
+					return result, err
+				}
+			}
+		}
+	}
+	return result, nil
+}
+
+// spentLogs lists the sessions of done tasks, and the gate logs that explain no open task's setback.
+func spentLogs(dir journal.Dir, st *state.State) (paths []string) {
+	needed := map[string]bool{}
+	for id, task := range st.Tasks() {
+		for _, attempt := range task.Attempts {
+			if task.Phase == state.Done {
+				paths = append(paths, dir.Attempt(id, attempt.Number))
+			} else if attempt.Setback != nil && st.GateRun(attempt.Setback.GateRun) != nil {
+				needed[st.GateRun(attempt.Setback.GateRun).Log] = true
+			}
+		}
+	}
+	logs, _ := os.ReadDir(filepath.Dir(dir.GateLog("any")))
+	for _, log := range logs {
+		if !needed[log.Name()] {
+			paths = append(paths, dir.GateLog(log.Name()))
+		}
+	}
+	return paths
+}
