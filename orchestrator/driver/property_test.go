@@ -61,7 +61,8 @@ func randomWorld(t *rapid.T, dir string) *world {
 		scripts[id] = script{rapid.SliceOfN(anyDeed, 1, 3).Draw(t, "deeds"), seconds.Draw(t, "session"), seconds.Draw(t, "gate")}
 	}
 	return newWorld(t, dir, source.String(), scripts, config.Config{
-		Jobs: rapid.IntRange(1, 5).Draw(t, "jobs"), GateJobs: rapid.IntRange(1, 4).Draw(t, "gate jobs"), Retries: rapid.IntRange(0, 2).Draw(t, "retries"),
+		Jobs: config.Jobs(rapid.IntRange(1, 5).Draw(t, "jobs")), GateJobs: config.Jobs(rapid.IntRange(1, 4).Draw(t, "gate jobs")),
+		Retries: rapid.IntRange(0, 2).Draw(t, "retries"),
 	})
 }
 
@@ -146,7 +147,7 @@ func TestSimulatedRunsTakeTheirLowerBound(t *testing.T) {
 				}
 				scripts[id] = script{deeds: []deed{goodWork}, session: session, gate: c.gate}
 			}
-			w := newWorld(t, t.TempDir(), source.String(), scripts, config.Config{Jobs: c.jobs, GateJobs: c.gateJobs})
+			w := newWorld(t, t.TempDir(), source.String(), scripts, config.Config{Jobs: config.Jobs(c.jobs), GateJobs: config.Jobs(c.gateJobs)})
 			synctest.Test(t, func(t *testing.T) {
 				began := time.Now()
 				require.Equal(t, ExitDone, w.run(t, math.MaxInt).Exit)

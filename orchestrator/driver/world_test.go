@@ -116,7 +116,7 @@ func (w *world) begin(request work.Attempt) bool {
 			w.violate("%s started while %s waits to land", task.ID, id)
 		}
 	}
-	if len(task.Uses) > 0 && users >= w.plan.Pools["db"] || len(w.sessions) >= w.options.Config.Jobs {
+	if len(task.Uses) > 0 && users >= w.plan.Pools["db"] || len(w.sessions) >= int(w.options.Config.Jobs) {
 		w.violate("%s started beyond the limits, beside %v", task.ID, w.sessions)
 	}
 	if _, paid := w.outcomes[fmt.Sprint(task.ID, request.Number)]; paid || slices.Contains(w.landed, task.ID) {
@@ -179,7 +179,7 @@ func (w *world) Gate(ctx context.Context, request work.Gate) (journal.GateRun, e
 	digest := request.Gate.Digest()
 	run := journal.GateRun{ID: journal.GateRunID(request.Tree, digest, false), Gate: request.Gate, Digest: digest, Commit: request.Commit, Tree: request.Tree}
 	w.mu.Lock()
-	if w.gates++; w.gates > w.options.Config.GateJobs {
+	if w.gates++; w.gates > int(w.options.Config.GateJobs) {
 		w.violate("%d gates run at once", w.gates)
 	}
 	w.mu.Unlock()

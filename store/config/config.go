@@ -5,22 +5,40 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/pawl-run/pawl/store/plan"
 )
 
 // Config is the settings after all files have been laid over the defaults. Flags are the caller's to add.
+// Durations that have a default are positive.
 type Config struct {
-	Agent string
-	Model string
-	// Jobs and GateJobs are zero for "auto".
-	Jobs     int
-	GateJobs int
-	Retries  int
-	// The durations are all positive.
-	Timeout     time.Duration
-	Stall       time.Duration
-	GateTimeout time.Duration
-	Agents      map[string]Agent
-	Worktree    Worktree
+	Agent       string        `toml:"agent"`
+	Model       string        `toml:"model"`
+	Profile     string        `toml:"profile"`
+	Jobs        Jobs          `toml:"jobs"`
+	GateJobs    Jobs          `toml:"gate_jobs"`
+	Retries     int           `toml:"retries"`
+	Timeout     time.Duration `toml:"timeout"`
+	Stall       time.Duration `toml:"stall"`
+	GateTimeout time.Duration `toml:"gate_timeout"`
+	// MaxWait is the longest that a run waits for a provider.
+	MaxWait    time.Duration      `toml:"max_wait"`
+	Budget     plan.Budget        `toml:"budget"`
+	TaskBudget plan.Budget        `toml:"task_budget"`
+	Limits     Limits             `toml:"limits"`
+	Agents     map[string]Agent   `toml:"agents"`
+	Profiles   map[string]Profile `toml:"profiles"`
+	// Prices are by model, or else by agent.
+	Prices   map[string]Price     `toml:"prices"`
+	MCP      map[string]MCPServer `toml:"mcp"`
+	Worktree Worktree             `toml:"worktree"`
+}
+
+func defaults() Config {
+	return Config{
+		Agent: "claude", Retries: 1, Timeout: time.Hour, Stall: 15 * time.Minute, GateTimeout: 30 * time.Minute, MaxWait: 6 * time.Hour,
+		Limits: Limits{MinJobs: 1, StartJobs: 3, MaxJobs: 9, MaxRuns: 2, MemoryPercent: 80, CPUPressure: 60},
+	}
 }
 
 // Agent defines an agent program, or adjusts a built-in one.
@@ -29,6 +47,47 @@ type Agent struct {
 	Command []string `toml:"command"`
 	// Args are added to the agent's command line.
 	Args []string `toml:"args"`
+	// Extensions are a built-in agent's plug-ins, in whatever form that program names them.
+	Extensions []string `toml:"extensions"`
+	MaxTurns   int      `toml:"max_turns"`
+}
+
+// MCPServer is given to every built-in agent. It has either a Command or a URL.
+type MCPServer struct {
+	Command []string          `toml:"command" json:"command,omitempty"`
+	Env     map[string]string `toml:"env" json:"env,omitempty"`
+	URL     string            `toml:"url" json:"url,omitempty"`
+}
+
+// Profile names a choice of agent, model and effort.
+type Profile struct {
+	Agent    string `toml:"agent"`
+	Model    string `toml:"model"`
+	Effort   string `toml:"effort"`
+	MaxTurns int    `toml:"max_turns"`
+	// Fallback is the profile to use while this one's agent is limited, and Retry that for a task's later attempts.
+	Fallback string `toml:"fallback"`
+	Retry    string `toml:"retry"`
+}
+
+// Price is in US dollars per million tokens. Cached tokens cost as much as input unless they have prices of their own.
+type Price struct {
+	Input      float64  `toml:"input"`
+	Output     float64  `toml:"output"`
+	CacheRead  *float64 `toml:"cache_read"`
+	CacheWrite *float64 `toml:"cache_write"`
+}
+
+// Limits bound `jobs = "auto"`, and the runs on one machine.
+type Limits struct {
+	MinJobs   int `toml:"min_jobs"`
+	StartJobs int `toml:"start_jobs"`
+	MaxJobs   int `toml:"max_jobs"`
+	MaxRuns   int `toml:"max_runs"`
+	// MemoryPercent is how much of the available memory sessions may take.
+	MemoryPercent int `toml:"memory_percent"`
+	// CPUPressure is the share of time, in percent, that processes may spend waiting for a core.
+	CPUPressure int `toml:"cpu_pressure"`
 }
 
 // Worktree says how to make a fresh checkout ready for work. Its lists hold normalised globs,
@@ -41,35 +100,11 @@ type Worktree struct {
 	Keep        []string `toml:"keep"`
 }
 
-// settings is Config as files spell it.
-type settings struct {
-	Agent       string           `toml:"agent"`
-	Model       string           `toml:"model"`
-	Jobs        jobs             `toml:"jobs"`
-	GateJobs    jobs             `toml:"gate_jobs"`
-	Retries     int              `toml:"retries"`
-	Timeout     time.Duration    `toml:"timeout"`
-	Stall       time.Duration    `toml:"stall"`
-	GateTimeout time.Duration    `toml:"gate_timeout"`
-	Agents      map[string]Agent `toml:"agents"`
-	Worktree    Worktree         `toml:"worktree"`
-}
+// Jobs is a number of things at once, or zero for "auto".
+type Jobs int
 
-func defaults() settings {
-	return settings{Agent: "claude", Retries: 1, Timeout: time.Hour, Stall: 15 * time.Minute, GateTimeout: 30 * time.Minute}
-}
-
-func (s *settings) config() Config {
-	return Config{
-		Agent: s.Agent, Model: s.Model, Jobs: int(s.Jobs), GateJobs: int(s.GateJobs), Retries: s.Retries,
-		Timeout: s.Timeout, Stall: s.Stall, GateTimeout: s.GateTimeout, Agents: s.Agents, Worktree: s.Worktree,
-	}
-}
-
-// jobs is a number of things at once, or zero for "auto".
-type jobs int
-
-func (j *jobs) UnmarshalTOML(value any) error {
+// UnmarshalTOML reads "auto" or a number.
+func (j *Jobs) UnmarshalTOML(value any) error {
 	if word, ok := value.(string); ok && strings.TrimSpace(word) == "auto" {
 		*j = 0
 		return nil
@@ -78,6 +113,6 @@ func (j *jobs) UnmarshalTOML(value any) error {
 	if !ok || n < 0 || n > 1000 {
 		return errors.New(`must be "auto", or a whole number up to 1000 without quotes`)
 	}
-	*j = jobs(n)
+	*j = Jobs(n)
 	return nil
 }

@@ -27,7 +27,10 @@ func load(t *testing.T, user, repository string) (Config, error) {
 func TestDefaults(t *testing.T) {
 	got, err := load(t, "", "")
 	require.NoError(t, err)
-	assert.Equal(t, Config{Agent: "claude", Retries: 1, Timeout: time.Hour, Stall: 15 * time.Minute, GateTimeout: 30 * time.Minute}, got)
+	assert.Equal(t, Config{
+		Agent: "claude", Retries: 1, Timeout: time.Hour, Stall: 15 * time.Minute, GateTimeout: 30 * time.Minute, MaxWait: 6 * time.Hour,
+		Limits: Limits{MinJobs: 1, StartJobs: 3, MaxJobs: 9, MaxRuns: 2, MemoryPercent: 80, CPUPressure: 60},
+	}, got)
 }
 
 func TestRepositoryOverridesUserKeyByKey(t *testing.T) {
@@ -47,6 +50,7 @@ worktree = { setup = "", keep = ['web\node_modules/'] }
 	require.NoError(t, err)
 	assert.Equal(t, Config{
 		Agent: "mine", GateJobs: 2, Timeout: time.Hour, Stall: time.Minute, GateTimeout: 30 * time.Minute,
+		MaxWait: 6 * time.Hour, Limits: defaults().Limits,
 		Agents:   map[string]Agent{"mine": {Command: []string{"a"}, Args: []string{"-y"}}},
 		Worktree: Worktree{Setup: new(""), Copy: []string{".env"}, Keep: []string{"web/node_modules"}},
 	}, got)
@@ -65,6 +69,24 @@ copy = ["../.env"]`)
 		`.pawl/config.toml:4: setup is not valid bash`,
 		`.pawl/config.toml:5: copy: "../.env" is outside the repository`,
 	} {
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestProfilesMayReferAcrossFiles(t *testing.T) {
+	got, err := load(t, "profiles.strong.model = 'big'\nprices.big = { input = 3, output = 1.5 }", "profiles.fast.retry = 'strong'\nbudget.tokens = 5_000_000")
+	require.NoError(t, err)
+	assert.Equal(t, Price{Input: 3, Output: 1.5}, got.Prices["big"])
+	assert.EqualValues(t, 5_000_000, got.Budget.Tokens)
+
+	for settings, want := range map[string]string{
+		"profiles.fast.fallback = 'nope'": `the fallback of profile fast names profile "nope"`,
+		"budget.cost = '$5'":              "cost must be a number",
+		"limits.max_runs = 0":             "max_runs must be at least 1",
+		"limits.min_jobs = 10":            "more than limits.max_jobs",
+		"mcp.docs.env.A = 'b'":            `MCP server "docs" needs either`,
+	} {
+		_, err := load(t, "", settings)
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -31,7 +31,27 @@ func Load(root string) (Config, error) {
 	if err := errors.Join(userErr, s.apply(filepath.Join(root, repositoryFile), repositoryFile)); err != nil {
 		return Config{}, err
 	}
-	return s.config(), nil
+	return s, s.checkAcrossFiles()
+}
+
+// checkAcrossFiles finds what is wrong only once all files are read.
+func (s *Config) checkAcrossFiles() error {
+	var errs []error
+	names := slices.Sorted(maps.Keys(s.Profiles))
+	refer := func(who, profile string) {
+		if _, ok := s.Profiles[profile]; profile != "" && !ok {
+			errs = append(errs, fmt.Errorf("settings: %s names profile %q, which does not exist; define it under [profiles.%[2]s]", who, profile))
+		}
+	}
+	refer("profile", s.Profile)
+	for _, name := range names {
+		refer("the fallback of profile "+name, s.Profiles[name].Fallback)
+		refer("the retry of profile "+name, s.Profiles[name].Retry)
+	}
+	if s.Limits.MinJobs > s.Limits.MaxJobs {
+		errs = append(errs, fmt.Errorf("settings: limits.min_jobs is %d, more than limits.max_jobs; lower it, or raise that", s.Limits.MinJobs))
+	}
+	return errors.Join(errs...)
 }
 
 // userFile is in the same place on macOS as on Linux, unlike os.UserConfigDir.
@@ -47,7 +67,7 @@ func userFile() string {
 	return filepath.Join(dir, "pawl", "config.toml")
 }
 
-func (s *settings) apply(path, name string) error {
+func (s *Config) apply(path, name string) error {
 	data, err := tomlfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
@@ -76,7 +96,7 @@ func (ps *problems) add(at *tomlfile.Place, format string, args ...any) {
 	}
 }
 
-func (s *settings) tidy(top *tomlfile.Place, found *problems) {
+func (s *Config) tidy(top *tomlfile.Place, found *problems) {
 	s.Agent, s.Model = strings.TrimSpace(s.Agent), strings.TrimSpace(s.Model)
 	if s.Agent == "" {
 		found.add(top.Key("agent"), "agent is empty; name one, or leave the key out")
@@ -84,6 +104,19 @@ func (s *settings) tidy(top *tomlfile.Place, found *problems) {
 	for _, name := range slices.Sorted(maps.Keys(s.Agents)) {
 		if command := s.Agents[name].Command; len(command) == 0 || strings.TrimSpace(command[0]) == "" {
 			found.add(top.Key("agents").Key(name).Key("command"), `the command of agent %q names no program; write command = ["program", "argument"]`, name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.MCP)) {
+		if server := s.MCP[name]; (len(server.Command) == 0) == (server.URL == "") {
+			found.add(top.Key("mcp").Key(name), `MCP server %q needs either command = ["program", "argument"] or url = "…"`, name)
+		}
+	}
+	for key, value := range map[string]int{
+		"min_jobs": s.Limits.MinJobs, "start_jobs": s.Limits.StartJobs, "max_jobs": s.Limits.MaxJobs, "max_runs": s.Limits.MaxRuns,
+		"memory_percent": s.Limits.MemoryPercent, "cpu_pressure": s.Limits.CPUPressure,
+	} {
+		if value < 1 {
+			found.add(top.Key("limits").Key(key), "%s must be at least 1", key)
 		}
 	}
 	w, at := &s.Worktree, top.Key("worktree")

@@ -40,6 +40,11 @@ const (
 	TaskRetried Type = "task_retried"
 	TaskDropped Type = "task_dropped"
 
+	// Paused keeps every session of Agent from starting before Until.
+	Paused Type = "paused"
+	// LimitChanged sets how many sessions may run at once.
+	LimitChanged Type = "limit_changed"
+
 	// Noticed is something that the user should know and that changes nothing.
 	Noticed Type = "noticed"
 )
@@ -62,13 +67,14 @@ type Event struct {
 	By      Actor     `json:"by"`
 	Type    Type      `json:"type"`
 
-	Task    string   `json:"task,omitempty"`
-	Attempt int      `json:"attempt,omitempty"`
-	Commit  string   `json:"commit,omitempty"`
-	Text    string   `json:"text,omitempty"`
-	Tasks   []string `json:"tasks,omitempty"`
-	Agent   string   `json:"agent,omitempty"`
-	Model   string   `json:"model,omitempty"`
+	Task    string    `json:"task,omitempty"`
+	Attempt int       `json:"attempt,omitempty"`
+	Commit  string    `json:"commit,omitempty"`
+	Text    string    `json:"text,omitempty"`
+	Tasks   []string  `json:"tasks,omitempty"`
+	Agent   string    `json:"agent,omitempty"`
+	Model   string    `json:"model,omitempty"`
+	Until   time.Time `json:"until,omitzero"`
 
 	Run       *Run       `json:"run,omitempty"`
 	Session   *Session   `json:"session,omitempty"`
@@ -76,6 +82,14 @@ type Event struct {
 	GateRun   *GateRun   `json:"gate_run,omitempty"`
 	Setback   *Setback   `json:"setback,omitempty"`
 	Block     *Block     `json:"block,omitempty"`
+	Limit     *Limit     `json:"limit,omitempty"`
+}
+
+// Limit is how many sessions may run at once, and the bound that holds it there.
+type Limit struct {
+	Jobs   int    `json:"jobs"`
+	Bound  string `json:"bound"`
+	Reason string `json:"reason"`
 }
 
 // Run describes a run: how it was started, or how it ended.

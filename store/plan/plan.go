@@ -22,6 +22,9 @@ type Plan struct {
 	Pools       map[string]int `toml:"pools"`
 	Agent       string         `toml:"agent"`
 	Model       string         `toml:"model"`
+	Profile     string         `toml:"profile"`
+	Budget      Budget         `toml:"budget"`
+	TaskBudget  Budget         `toml:"task_budget"`
 	Gates       []*Gate        `toml:"gate"`
 	Tasks       []*Task        `toml:"task"`
 	Conditions  []*Condition   `toml:"condition"`
@@ -49,6 +52,8 @@ type Task struct {
 	Role       string        `toml:"role"`
 	Agent      string        `toml:"agent"`
 	Model      string        `toml:"model"`
+	Profile    string        `toml:"profile"`
+	Budget     Budget        `toml:"budget"`
 	Timeout    time.Duration `toml:"timeout"`
 	Retries    *int          `toml:"retries"`
 	FailsFirst bool          `toml:"fails_first"`

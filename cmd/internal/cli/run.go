@@ -96,10 +96,10 @@ func (f *runFlags) overrideSettings(cmd *cobra.Command) error {
 			problems = append(problems, fmt.Errorf("--%s must be %s", flag, rule))
 		}
 	}
-	count := func(flag, value string, setting *int) {
+	count := func(flag, value string, setting *config.Jobs) {
 		n, err := strconv.Atoi(value)
 		refuseIf(value != "auto" && (err != nil || n < 1 || n > 1000), flag, "auto, or a number from 1 to 1000")
-		override(given(flag), setting, n)
+		override(given(flag), setting, config.Jobs(n))
 	}
 	count("jobs", f.jobs, &f.Config.Jobs)
 	count("gate-jobs", f.gateJobs, &f.Config.GateJobs)

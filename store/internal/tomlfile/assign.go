@@ -3,6 +3,7 @@ package tomlfile
 import (
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -60,15 +61,20 @@ func (d *decoder) assignByKind(target reflect.Value, value any, key string, at *
 			d.problem(at, "%s must be true or false without quotes, not %s", key, describe(value))
 		}
 		target.SetBool(truth)
-	case reflect.Int:
+	case reflect.Int, reflect.Int64:
 		d.integer(target, value, key, at)
+	case reflect.Float64:
+		d.number(target, value, key, at)
 	default:
 		panic("tomlfile cannot decode into a " + kind.String())
 	}
 }
 
 func (d *decoder) integer(target reflect.Value, value any, key string, at *Place) {
-	const largest = 1_000_000
+	largest := int64(1_000_000)
+	if target.Kind() == reflect.Int64 {
+		largest = math.MaxInt64
+	}
 	n, ok := value.(int64)
 	switch {
 	case !ok:
@@ -82,6 +88,18 @@ func (d *decoder) integer(target reflect.Value, value any, key string, at *Place
 		n = 1
 	}
 	target.SetInt(n)
+}
+
+func (d *decoder) number(target reflect.Value, value any, key string, at *Place) {
+	n, ok := value.(float64)
+	if whole, isWhole := value.(int64); isWhole {
+		n, ok = float64(whole), true
+	}
+	if !ok || n < 0 || math.IsNaN(n) || math.IsInf(n, 0) {
+		d.problem(at, "%s must be a number such as 2.50, without quotes, sign or currency, not %s", key, describe(value))
+		return
+	}
+	target.SetFloat(n)
 }
 
 func (d *decoder) duration(target *time.Duration, value any, key string, at *Place) {
