@@ -77,7 +77,9 @@ func (o *Options) timeoutFor(task *plan.Task) time.Duration {
 func (o *Options) jobs() int { return cmp.Or(int(o.Config.Jobs), 3) }
 
 // gateJobs leaves half of the cores to each gate's own parallelism.
-func (o *Options) gateJobs() int { return cmp.Or(int(o.Config.GateJobs), max(2, runtime.GOMAXPROCS(0)/2)) }
+func (o *Options) gateJobs() int {
+	return cmp.Or(int(o.Config.GateJobs), max(2, runtime.GOMAXPROCS(0)/2))
+}
 
 // selection returns the tasks that were asked for, or nil for all.
 func (o *Options) selection(p *project.Plan, scheduler *schedule.Scheduler) (map[string]bool, error) {

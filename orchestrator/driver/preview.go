@@ -44,6 +44,7 @@ type PreviewTask struct {
 const maxPreviewPrompts = 20
 
 // DryRun works out what Run would do first. It starts nothing and writes nothing.
+// It takes the plan's state past its journal, so the plan is then only fit to be closed.
 func DryRun(ctx context.Context, p *project.Plan, options Options) (Preview, error) {
 	repo, discard, err := p.Project.Repo.Scratch()
 	if err != nil {
@@ -60,6 +61,10 @@ func DryRun(ctx context.Context, p *project.Plan, options Options) (Preview, err
 		return Preview{}, err
 	}
 	d.tip.commit = found.start
+	for _, event := range d.liftOwnBlocks() {
+		event.Seq = d.store.Seq
+		d.store.Apply(&event)
+	}
 	preview := Preview{
 		Plan: p.ID, Branch: p.Branch(), Tip: found.start, Jobs: d.jobs(), GateJobs: d.gateJobs(),
 		Checks: []string{}, Warnings: []string{}, Starts: []PreviewTask{}, Waits: []PreviewTask{},
@@ -67,16 +72,26 @@ func DryRun(ctx context.Context, p *project.Plan, options Options) (Preview, err
 	for _, check := range d.gates.checks {
 		preview.Checks = append(preview.Checks, check.Run)
 	}
-	if found.foreign && !d.Adopt {
-		preview.Warnings = append(preview.Warnings, d.branchMoved(found.actual).Error())
-	}
-	agents, agentErr := d.agents()
-	for _, agent := range agents {
-		if err := agent.Check(d.root); err != nil {
+	warn := func(err error) {
+		if err != nil {
 			preview.Warnings = append(preview.Warnings, err.Error())
 		}
 	}
+	if found.foreign && !d.Adopt {
+		warn(d.branchMoved(found.actual))
+	}
+	agents, agentErr := d.agents()
+	for _, agent := range agents {
+		warn(agent.Check(d.root))
+	}
 	uncommitted, statusErr := repo.Uncommitted(ctx)
+	if d.hasWork() {
+		warn(d.checkScriptsCommitted(s, found.start, uncommitted, agents))
+		// This takes a lock, whose file only a run may make.
+		if d.store.Tip() != "" {
+			warn(s.branch.CheckFree(ctx))
+		}
+	}
 	preview.Notes, err = d.notes(s, found, uncommitted)
 	if err := errors.Join(agentErr, statusErr, err); err != nil {
 		return preview, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pawl-run/pawl/shared/glob"
+	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 	"github.com/pawl-run/pawl/store/state"
@@ -165,7 +166,7 @@ func (d *driver) judge(e *entry) finding {
 			return finding{}
 		}
 		if run.Result != journal.Pass {
-			return finding{decided: true, setback: gateSetback(e.task, p, run)}
+			return finding{decided: true, setback: gateSetback(b.candidate, p, run)}
 		}
 		trouble, decided := d.verify(q)
 		if !decided {
@@ -206,16 +207,19 @@ func (d *driver) judgeUnfinished(e *entry) finding {
 	}}
 }
 
-func gateSetback(task *plan.Task, p proof, run *state.GateRun) *journal.Setback {
+func gateSetback(candidate journal.Candidate, p proof, run *state.GateRun) *journal.Setback {
 	whose := "gate"
 	if p.owner == "" {
 		whose = "check"
-	} else if p.owner != task.ID {
+	} else if p.owner != candidate.Task {
 		whose = p.owner + "'s gate"
 	}
-	return &journal.Setback{
-		Kind: journal.GateFailed, Reason: fmt.Sprintf("%s `%s` failed: %s", whose, p.Name(), run.Reason), Output: run.Tail, GateRun: run.ID,
+	reason := fmt.Sprintf("%s `%s` failed: %s", whose, p.Name(), run.Reason)
+	// The session has these files, so the gate may well pass for it.
+	if len(candidate.LeftOut) > 0 {
+		reason += "; it ran without what may not land: " + text.List(candidate.LeftOut, 12)
 	}
+	return &journal.Setback{Kind: journal.GateFailed, Reason: reason, Output: run.Tail, GateRun: run.ID}
 }
 
 // reject sends work back for another attempt, or fails its task where none is left.

@@ -117,10 +117,11 @@ func (d *driver) run(resume func() error) (journal.Run, error) {
 		return journal.Run{}, err
 	}
 	d.store.Observe = d.Observe
-	if err := d.store.Record(journal.Event{Type: journal.RunStarted, Run: &journal.Run{PID: os.Getpid(), Checks: d.Checks}}); err != nil {
+	started := journal.Event{Type: journal.RunStarted, Text: d.plan.Path, Run: &journal.Run{PID: os.Getpid(), Checks: d.Checks}}
+	if err := d.store.Record(started); err != nil {
 		return journal.Run{}, err
 	}
-	if d.check(resume()) && d.liftOwnBlocks() && d.hasWork() && !d.AllowRedBase {
+	if d.check(resume()) && d.record(d.liftOwnBlocks()...) && d.hasWork() && !d.AllowRedBase {
 		d.check(d.requireGreen(d.gates.checks, "the tip "+git.Short(d.tip.commit)+" is red before any work",
 			"mend that first, or pass --allow-red-base if this plan mends it"))
 	}
@@ -139,15 +140,14 @@ func (d *driver) run(resume func() error) (journal.Run, error) {
 	return ending, nil
 }
 
-// liftOwnBlocks has the gates that blocked a task vetted again, as the plan may have been mended.
-func (d *driver) liftOwnBlocks() bool {
-	var events []journal.Event
+// liftOwnBlocks gives the events that have the gates which blocked a task vetted again, as the plan may have been mended.
+func (d *driver) liftOwnBlocks() (events []journal.Event) {
 	for _, task := range d.plan.Tasks {
 		if now := d.store.Task(task.ID); now.Phase == state.Blocked && now.BlockedBy == journal.Pawl && d.asked(task) {
 			events = append(events, journal.Event{Type: journal.TaskRetried, Task: task.ID})
 		}
 	}
-	return d.record(events...)
+	return events
 }
 
 func (d *driver) asked(task *plan.Task) bool { return d.wanted == nil || d.wanted[task.ID] }

@@ -31,6 +31,11 @@ func (d *driver) findFooting(ctx context.Context, b *branch.Branch) (f footing, 
 	if f.actual, err = b.Tip(ctx); err != nil {
 		return f, err
 	}
+	if f.actual == "" {
+		if err := b.CheckName(ctx); err != nil {
+			return f, err
+		}
+	}
 	f.start, f.base = st.Tip(), st.BaseBranch
 	if st.Landing != nil && f.actual != "" {
 		if f.landed, err = b.Repo.IsAncestor(ctx, st.Landing.Commit, f.actual); err != nil {

@@ -103,6 +103,16 @@ func (p *Project) Locate(arg string) (plan.Source, error) {
 	return source, fmt.Errorf("there are %d plans, so name one: %s", len(ids), text.List(ids, 20))
 }
 
+// LastRunSource returns the file from which the plan with that id was last run, in whichever worktree that was.
+func (p *Project) LastRunSource(id string) (_ plan.Source, found bool) {
+	dir := journal.DirOf(p.Repo.CommonDir, id)
+	store, err := state.Open(dir, "")
+	if errors.Join(err, store.Close()) != nil || store.LastRun == nil || store.LastRun.PlanFile == "" {
+		return plan.Source{}, false
+	}
+	return plan.Source{ID: id, Name: dir.Owner(), Path: store.LastRun.PlanFile}, true
+}
+
 // withOwnJournal gives a file another id where its own names the journal of a different file.
 func (p *Project) withOwnJournal(source plan.Source) plan.Source {
 	sum := sha256.Sum256([]byte(source.Name))

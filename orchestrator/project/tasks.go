@@ -27,6 +27,9 @@ func (p *Plan) changeTask(id string, decide func(*state.Task) (journal.Event, er
 // Retry gives a task that failed, is blocked or was dropped a fresh set of attempts, and its next session a note.
 func (p *Plan) Retry(id, note string) error {
 	return p.changeTask(id, func(task *state.Task) (journal.Event, error) {
+		if manual := p.Task(id).Manual; task.Phase < state.Done && manual != "" {
+			return journal.Event{}, Refuse("task %s is for a person, and gets no session: %s", id, manual)
+		}
 		if task.Phase < state.Done && note == "" {
 			return journal.Event{}, Refuse("task %s has not failed and is not blocked; `pawl run %s` works on it", id, p.ID)
 		}

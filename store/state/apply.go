@@ -14,7 +14,7 @@ func (s *State) Apply(e *journal.Event) {
 		s.adopt(e)
 	case journal.RunStarted:
 		if e.Run != nil {
-			s.LastRun, s.FreshStart = &Run{Run: *e.Run, Seq: e.Seq, Started: e.At}, e.Seq
+			s.LastRun, s.FreshStart = &Run{Run: *e.Run, PlanFile: e.Text, Seq: e.Seq, Started: e.At}, e.Seq
 		}
 	case journal.RunEnded:
 		if run := s.LastRun; run != nil && e.Run != nil {
@@ -97,7 +97,7 @@ func (t *Task) endAttempt(e *journal.Event) {
 	if e.Session == nil {
 		t.Attempts = t.Attempts[:len(t.Attempts)-1]
 	} else {
-		t.Last().Session, t.Last().Ended = e.Session, e.At
+		t.Last().Session, t.Last().Ended, t.Last().Block = e.Session, e.At, e.Block
 		t.countEnding(e.Session.Ending)
 	}
 	if e.Session != nil && e.Candidate != nil {

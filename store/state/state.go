@@ -50,6 +50,8 @@ type Step struct {
 // Run is one `pawl run`.
 type Run struct {
 	journal.Run
+	// PlanFile is the absolute path from which it read the plan.
+	PlanFile       string
 	Seq            int
 	Started, Ended time.Time
 }

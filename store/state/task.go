@@ -65,6 +65,8 @@ type Attempt struct {
 	Session  *journal.Session
 	Snapshot string
 	Setback  *journal.Setback
+	// Block is the session's request to stop the task, if it made one.
+	Block *journal.Block
 }
 
 // Settled reports whether the tasks that come after this one may start.

@@ -22,13 +22,24 @@ func openProject(cmd *cobra.Command) (*project.Project, error) {
 	return project.Open(cmd.Context(), cwd)
 }
 
+// locate finds the plan that arg names. A session's own is not looked for in its worktree,
+// which lacks a plan that is not committed, and would give a plan.toml in its root another id.
+func locate(proj *project.Project, arg string) (plan.Source, error) {
+	if own := os.Getenv("PAWL_PLAN"); inSession() && (arg == "" || arg == own) {
+		if source, found := proj.LastRunSource(own); found {
+			return source, nil
+		}
+	}
+	return proj.Locate(arg)
+}
+
 // usePlan loads the plan that arg names, and closes it after use.
 func usePlan(cmd *cobra.Command, arg string, options plan.Options, use func(*project.Plan) error) error {
 	proj, err := openProject(cmd)
 	if err != nil {
 		return err
 	}
-	source, err := proj.Locate(arg)
+	source, err := locate(proj, arg)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -97,6 +98,7 @@ Write plan.toml, and type ` + "`pawl run`" + `:
   title = "Reject empty e-mail addresses at sign-up"
   files = ["signup/**"]
   check = "go test ./signup"`,
+		Version:           version(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		PersistentPreRunE: refuseInSession,
@@ -111,6 +113,13 @@ Write plan.toml, and type ` + "`pawl run`" + `:
 		}
 	}
 	return root
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
 }
 
 func usageError(cmd *cobra.Command, err error) error {

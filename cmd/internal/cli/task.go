@@ -10,6 +10,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/outbox"
+	"github.com/pawl-run/pawl/store/state"
 )
 
 func taskCommand() *cobra.Command {
@@ -29,10 +30,18 @@ func taskRetryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "retry [PLAN] T", Short: "Give a failed, blocked or dropped task a fresh set of attempts", Args: arguments(1, 2),
 		RunE: onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
+			wasOpen := p.Store.Task(id).Phase < state.Done
 			if err := p.Retry(id, note); err != nil {
 				return err
 			}
-			tell(cmd, "%s will be tried again, from its saved work; %s", id, whatNext(p))
+			outlook := "will get a session"
+			if p.Store.Task(id).Work != nil {
+				outlook = "will be tried again, from its saved work"
+			}
+			if wasOpen {
+				outlook = "will have the note in its next prompt"
+			}
+			tell(cmd, "%s %s; %s", id, outlook, whatNext(p))
 			return nil
 		}),
 	}
@@ -72,11 +81,15 @@ func taskBlockCommand() *cobra.Command {
 				return usageError(cmd, fmt.Errorf("--needs must be owner, external or self"))
 			}
 			if inSession() {
-				if own := os.Getenv("PAWL_TASK"); len(args) == 2 && args[1] != own {
+				own := os.Getenv("PAWL_TASK")
+				if len(args) == 2 && args[1] != own || len(args) == 1 && args[0] != own && args[0] != os.Getenv("PAWL_PLAN") {
 					return project.Refuse("a session can block only its own task, %s", own)
 				}
+				if err := outbox.Post(os.Getenv(outbox.Variable), journal.Event{Type: journal.TaskBlocked, Block: &block}); err != nil {
+					return err
+				}
 				tell(cmd, "the task will be blocked, and its work saved; end your session now")
-				return outbox.Post(os.Getenv(outbox.Variable), journal.Event{Type: journal.TaskBlocked, Block: &block})
+				return nil
 			}
 			if err := arguments(1, 2)(cmd, args); err != nil {
 				return err

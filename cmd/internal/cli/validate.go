@@ -41,7 +41,7 @@ func validateCommand() *cobra.Command {
 			}
 			sources := proj.Sources()
 			if !all {
-				source, err := proj.Locate(first(args))
+				source, err := locate(proj, first(args))
 				if err != nil {
 					return err
 				}

@@ -116,6 +116,9 @@ func (p *Progress) gateRan(e *journal.Event) string {
 		if run.Result == journal.Pass {
 			return "gate " + name + " passes even before the work"
 		}
+		if run.Result == journal.NoAnswer {
+			return "gate " + name + " gave no answer before the work: " + run.Reason
+		}
 		return "gate " + name + " is red before the work"
 	default:
 		return "gate " + name + " " + outcome

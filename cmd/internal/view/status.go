@@ -148,7 +148,7 @@ func (p *page) stoppedTask(t status.Task, heldBack []string) {
 		p.line("    holds back: %s", text.List(heldBack, 15))
 	}
 	if t.SavedWork != "" {
-		p.line("    saved work: %s (%s, %s tokens, cost %s)", t.SavedWork, text.Count(t.Attempts, "attempt"), tokens(t.Spend), cost(t.Spend))
+		p.line("    saved work: %s (%s%s)", t.SavedWork, text.Count(t.Attempts, "attempt"), consumption(t.Spend))
 	}
 }
 
@@ -167,25 +167,34 @@ func breakage(b status.Breakage) string {
 
 func (p *page) spend(s status.Plan) {
 	if s.Seconds > 0 {
-		p.heading("In all: %s of sessions, tokens %s, cost %s", duration(time.Duration(s.Seconds*float64(time.Second))), tokens(s.Spend), cost(s.Spend))
+		p.heading("In all: %s of sessions%s", duration(time.Duration(s.Seconds*float64(time.Second))), consumption(s.Spend))
 	}
+}
+
+// consumption continues a list. An unknown cost is said to be so, lest it be taken for none.
+func consumption(spend status.Spend) string {
+	if spend.Tokens == nil {
+		return ", cost " + cost(spend)
+	}
+	return fmt.Sprintf(", %s tokens, cost %s", tokens(spend), cost(spend))
 }
 
 // next lists the commands that the reader is most likely to want.
 func (p *page) next(s status.Plan, continuation string) {
 	p.heading("Next:")
-	command := func(purpose, format string, args ...any) { p.line("  %s    # %s", fmt.Sprintf(format, args...), purpose) }
+	command := func(purpose, format string, args ...any) {
+		p.line("  %s    # %s", fmt.Sprintf(format, args...), purpose)
+	}
 	if failed := s.With(status.Failed); len(failed) > 0 {
 		command("see what happened", "pawl logs %s %s", s.ID, failed[0].ID)
 		command("or `task drop` with --reason", "pawl task retry %s %s --note \"…\"", s.ID, failed[0].ID)
 	}
-	for _, t := range s.With(status.Blocked) {
-		if t.Manual {
+	if blocked := s.With(status.Blocked); len(blocked) > 0 {
+		if t := blocked[0]; t.Manual {
 			command("when you have done it", "pawl task done %s %s --manual \"what you checked\" --by owner", s.ID, t.ID)
 		} else {
 			command("when it can go on", "pawl task retry %s %s --note \"…\"", s.ID, t.ID)
 		}
-		break
 	}
 	done := len(s.With(status.Done))
 	if len(s.Broken) > 0 {

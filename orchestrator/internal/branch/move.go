@@ -3,6 +3,7 @@ package branch
 import (
 	"context"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/pawl-run/pawl/shared/git"
@@ -17,6 +18,17 @@ func (b *Branch) Tip(ctx context.Context) (string, error) { return b.Repo.Resolv
 // Tree returns the tree of a commit.
 func (b *Branch) Tree(ctx context.Context, commit string) (string, error) {
 	return b.Repo.Tree(ctx, commit)
+}
+
+// CheckName refuses where another branch has the name of this one's folder, as git cannot hold both.
+func (b *Branch) CheckName(ctx context.Context) error {
+	folder := path.Dir(b.Plan.Branch())
+	commit, err := b.Repo.Resolve(ctx, git.BranchRef(folder))
+	if commit != "" {
+		return fmt.Errorf("git cannot make the branch %s beside your branch %s; rename that with `git branch -m %s NEW-NAME`",
+			b.Plan.Branch(), folder, folder)
+	}
+	return err
 }
 
 // CheckFree refuses a branch that the user has checked out: moving it would change their working tree's status.

@@ -10,6 +10,7 @@ import (
 	"github.com/pawl-run/pawl/gates/scope"
 	"github.com/pawl-run/pawl/orchestrator/internal/branch"
 	"github.com/pawl-run/pawl/shared/prompts"
+	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 	"github.com/pawl-run/pawl/store/state"
@@ -42,6 +43,7 @@ type Handover struct {
 type Retry struct {
 	Number   int
 	Setback  *journal.Setback
+	Block    *journal.Block
 	CutShort journal.Ending
 	HasWork  bool
 	branch.Resumed
@@ -52,7 +54,7 @@ const (
 	contractGates       = 3
 	contractCommandSize = 260
 	contractFiles       = 20
-	contractFilesSize   = 450
+	contractFilesSize   = 400
 	maxHandovers        = 20
 )
 
@@ -69,14 +71,14 @@ func Gather(p *plan.Plan, rules *scope.Rules, st *state.State, task *plan.Task) 
 	if f.MoreGates > 0 || slices.ContainsFunc(gates, func(g *plan.Gate) bool { return utf8.RuneCountInString(g.Run) > contractCommandSize }) {
 		f.LongGates = gates
 	}
-	if len(task.Files) > contractFiles || len(strings.Join(task.Files, ", ")) > contractFilesSize {
+	if len(task.Files) > contractFiles || len(text.List(task.Files, 0)) > contractFilesSize {
 		f.LongFiles = task.Files
 	}
 	for _, id := range task.After[:min(len(task.After), maxHandovers)] {
 		f.Handovers = append(f.Handovers, handover(p.Task(id), st.Task(id)))
 	}
 	if last := now.Last(); last != nil && last.Session != nil {
-		f.Retry = &Retry{Number: last.Number + 1, Setback: now.Setback}
+		f.Retry = &Retry{Number: last.Number + 1, Setback: now.Setback, Block: last.Block}
 		if last.Session.Ending != journal.Finished {
 			f.Retry.CutShort = last.Session.Ending
 		}
@@ -102,8 +104,7 @@ func (f Facts) Prompt(resumed branch.Resumed, root string) string {
 		retry.Resumed, retry.HasWork = resumed, resumed.Commit != ""
 		f.Retry = &retry
 	}
-	checkout := regexp.MustCompile(regexp.QuoteMeta(root) + `($|[^\pL\pN_.-])`)
-	scrubbed := func(template string) string { return checkout.ReplaceAllString(prompts.Render(template, f), ".$1") }
+	scrubbed := func(template string) string { return withoutPath(prompts.Render(template, f), root) }
 	parts := []string{scrubbed("contract"), "## The task\n\n" + f.Task.Title + "\n"}
 	if f.Task.Prompt != "" {
 		parts = append(parts, strings.TrimSuffix(f.Task.Prompt, "\n")+"\n")
@@ -112,4 +113,11 @@ func (f Facts) Prompt(resumed branch.Resumed, root string) string {
 		parts = append(parts, rest)
 	}
 	return strings.Join(parts, "\n")
+}
+
+// withoutPath puts "." for a folder's path, but not for a part of another: /app is neither in src/app nor in /app.old.
+func withoutPath(s, folder string) string {
+	path := regexp.MustCompile(`(^|[^\pL\pN_.-]|\s-[A-Z])` + regexp.QuoteMeta(folder) + `(\.*(?:$|[^\pL\pN_.-]))`)
+	// A match takes in the character after it, which the next may need before it.
+	return path.ReplaceAllString(path.ReplaceAllString(s, "$1.$2"), "$1.$2")
 }
