@@ -1,0 +1,157 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pawl-run/pawl/shared/proc"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"pawl": main}) }
+
+// TestScript runs testdata/script/*.txtar, each in a folder $WORK of its own.
+//
+// A script starts in $WORK/shop, so its plan.toml is the plan "shop". The agent is testdata/scripted.sh,
+// which plays $WORK/agent.sh if the script has one. Beside testscript's commands there are:
+//
+//	repo                     make the current folder a repository, with all of its files committed on main
+//	exits N COMMAND...       run a command, which must exit with N
+//	await FILE [REGEXP]      wait until a file exists, and matches
+//	tasks ID:STATUS:N...     assert every task's status and number of attempts
+//	prompt ID FILE           write the prompt that the dry run on stdout shows for a task
+func TestScript(t *testing.T) {
+	shared := sharedEnvironment(t)
+	agent, err := filepath.Abs("testdata/scripted.sh")
+	require.NoError(t, err)
+	testscript.Run(t, testscript.Params{
+		Dir:   "testdata/script",
+		Setup: func(env *testscript.Env) error { return setUp(env, shared, agent) },
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"repo": command(0, repo), "exits": command(2, exits), "await": command(1, await),
+			"tasks": command(1, tasks), "prompt": command(2, prompt),
+		},
+	})
+}
+
+// tools is all that a script's PATH holds, so that no test can start a real agent.
+var tools = strings.Fields("pawl git go bash sh basename cat chmod cmp cp cut dirname env find grep head ls mkdir mv " +
+	"ps rm rmdir sed sleep sort tail test touch tr uname wc")
+
+func sharedEnvironment(t *testing.T) []string {
+	bin := t.TempDir()
+	for _, tool := range tools {
+		if path, err := proc.LookPath(tool); err == nil {
+			require.NoError(t, os.Symlink(path, filepath.Join(bin, tool)))
+		}
+	}
+	cache, err := proc.Capture(t.Context(), proc.Command{Argv: []string{"go", "env", "GOCACHE"}})
+	require.NoError(t, err)
+	return []string{
+		"PATH=" + bin, "GOCACHE=" + strings.TrimSpace(string(cache)), "GOTOOLCHAIN=local", "GOPROXY=off",
+		"GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0", "IS_SANDBOX=1", "LC_ALL=C",
+	}
+}
+
+const gitConfig = `[user]
+	name = Tester
+	email = tester@example.com
+[init]
+	defaultBranch = main
+`
+
+func setUp(env *testscript.Env, shared []string, agent string) error {
+	home := filepath.Join(env.WorkDir, "home")
+	settings := filepath.Join(home, ".config", "pawl")
+	env.Cd = filepath.Join(env.WorkDir, "shop")
+	env.Vars = append(env.Vars, shared...)
+	env.Vars = append(env.Vars, "HOME="+home, "XDG_CONFIG_HOME="+filepath.Dir(settings), "XDG_STATE_HOME="+filepath.Join(home, "state"),
+		"GIT_CEILING_DIRECTORIES="+env.WorkDir, "JOURNAL="+filepath.Join(env.Cd, ".git", "pawl", "shop", "journal.jsonl"))
+	return errors.Join(
+		os.MkdirAll(env.Cd, 0o700),
+		os.MkdirAll(settings, 0o700),
+		os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitConfig), 0o600),
+		os.WriteFile(filepath.Join(settings, "config.toml"),
+			fmt.Appendf(nil, "agent = \"scripted\"\n[agents.scripted]\ncommand = [\"bash\", %q]\n", agent), 0o600),
+	)
+}
+
+func command(leastArgs int, do func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		if negated || len(args) < leastArgs {
+			ts.Fatalf("the command cannot be negated, and needs at least %d arguments", leastArgs)
+		}
+		do(ts, args)
+	}
+}
+
+func repo(ts *testscript.TestScript, _ []string) {
+	ts.Check(ts.Exec("sh", "-c", "git init -q --template= && git add -A && git commit -q --allow-empty -m Start"))
+}
+
+func exits(ts *testscript.TestScript, args []string) {
+	code := 0
+	var exit interface{ ExitCode() int }
+	if err := ts.Exec(args[1], args[2:]...); errors.As(err, &exit) {
+		code = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit %d, want %s", code, args[0])
+	}
+}
+
+func await(ts *testscript.TestScript, args []string) {
+	pattern, err := regexp.Compile("(?m)" + strings.Join(args[1:], " "))
+	ts.Check(err)
+	poll, deadline := time.Tick(10*time.Millisecond), time.After(2*time.Minute)
+	for {
+		content, err := os.ReadFile(ts.MkAbs(args[0]))
+		if err == nil && pattern.Match(content) {
+			return
+		}
+		select {
+		case <-poll:
+		case <-deadline:
+			ts.Fatalf("gave up waiting (%v):\n%s", err, content)
+		}
+	}
+}
+
+func tasks(ts *testscript.TestScript, want []string) {
+	var status struct {
+		Tasks []struct {
+			ID, Status string
+			Attempts   int
+		}
+	}
+	ts.Check(ts.Exec("pawl", "status", "--json"))
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &status))
+	var got []string
+	for _, task := range status.Tasks {
+		got = append(got, fmt.Sprintf("%s:%s:%d", task.ID, task.Status, task.Attempts))
+	}
+	if strings.Join(got, " ") != strings.Join(want, " ") {
+		ts.Fatalf("tasks are %v, want %v", got, want)
+	}
+}
+
+func prompt(ts *testscript.TestScript, args []string) {
+	_, rest, opened := strings.Cut(ts.ReadFile("stdout"), "===== "+args[0]+": prompt =====\n")
+	shown, _, closed := strings.Cut(rest, "===== "+args[0]+": end of prompt =====\n")
+	if !opened || !closed {
+		ts.Fatalf("stdout shows no prompt for %s", args[0])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(shown), 0o600))
+}
