@@ -29,7 +29,13 @@ type Agent struct {
 	Shell string
 	// Command is the program, which a built-in agent may leave empty. Args come last on its command line.
 	Command, Args []string
+	// MaxTurns and MaxCostUSD, unless zero, are passed on to programs that have such limits.
+	MaxTurns   int
+	MaxCostUSD float64
 }
+
+// Reports says what the agent's stream tells of a session's usage.
+func (a Agent) Reports() (tokens, cost bool) { return a.adapter() != nil, a.adapter() != nil }
 
 // Resolve returns the agent of that name, or the configured one if name is empty.
 func Resolve(cfg config.Config, name string) (Agent, error) {
