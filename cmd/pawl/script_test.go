@@ -26,6 +26,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"pawl": main}
 // which plays $WORK/agent.sh if the script has one. Beside testscript's commands there are:
 //
 //	repo                     make the current folder a repository, with all of its files committed on main
+//	claude                   let the scripted agent stand in for Claude Code too (see testdata/claude.sh)
 //	exits N COMMAND...       run a command, which must exit with N
 //	await FILE [REGEXP]      wait until a file exists, and matches
 //	tasks ID:STATUS:N...     assert every task's status and number of attempts
@@ -40,12 +41,13 @@ func TestScript(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": command(0, repo), "exits": command(2, exits), "await": command(1, await),
 			"tasks": command(1, tasks), "prompt": command(2, prompt),
+			"claude": command(0, func(ts *testscript.TestScript, _ []string) { playClaude(ts, agent) }),
 		},
 	})
 }
 
 // tools is all that a script's PATH holds, so that no test can start a real agent.
-var tools = strings.Fields("pawl git go bash sh basename cat chmod cmp cp cut dirname env find grep head ls mkdir mv " +
+var tools = strings.Fields("pawl git go bash sh basename cat chmod cmp cp cut date dirname env find grep head ls mkdir mv " +
 	"ps rm rmdir sed sleep sort tail test touch tr uname wc")
 
 func sharedEnvironment(t *testing.T) []string {
@@ -154,4 +156,9 @@ func prompt(ts *testscript.TestScript, args []string) {
 		ts.Fatalf("stdout shows no prompt for %s", args[0])
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(shown), 0o600))
+}
+
+func playClaude(ts *testscript.TestScript, agent string) {
+	path := filepath.Join(ts.Getenv("XDG_CONFIG_HOME"), "pawl", "config.toml")
+	ts.Check(os.WriteFile(path, fmt.Appendf([]byte(ts.ReadFile(path)), "[agents.claude]\ncommand = [\"bash\", %q]\n", agent), 0o600))
 }

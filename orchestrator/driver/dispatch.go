@@ -25,6 +25,9 @@ type dispatcher struct {
 	sessions map[string]context.CancelFunc
 	// started holds the tasks that this run has taken up.
 	started map[string]bool
+	// In the last round a task was held back by a pause that is worth waiting for, or for good by a budget.
+	paused    bool
+	exhausted string
 }
 
 type vetting struct {
@@ -47,6 +50,16 @@ func (d *driver) limits() schedule.Limits {
 
 // admit holds the run's own limits against a task that the plan would let start.
 func (d *driver) admit(task *plan.Task, chosen []*plan.Task) string {
+	if why := d.admitCount(task, chosen); why != "" {
+		return why
+	}
+	if why := d.admitBudget(task, len(chosen)+len(d.dispatcher.sessions)+len(d.dispatcher.vetting)); why != "" {
+		return why
+	}
+	return d.admitAgent(task)
+}
+
+func (d *driver) admitCount(task *plan.Task, chosen []*plan.Task) string {
 	if d.MaxTasks == 0 || d.dispatcher.started[task.ID] {
 		return ""
 	}
@@ -65,14 +78,15 @@ func (d *driver) admit(task *plan.Task, chosen []*plan.Task) string {
 // dispatch fills the free slots, and reports whether any session runs or is about to.
 func (d *driver) dispatch() (waiting bool) {
 	for id, stop := range d.dispatcher.sessions {
-		if d.store.Task(id).Phase != state.InSession {
+		if d.store.Task(id).Phase != state.InSession || d.overtime() {
 			stop()
 		}
 	}
-	if d.draining != "" {
+	if d.draining.Stopped != "" {
 		clear(d.dispatcher.vetting)
 		return len(d.dispatcher.sessions) > 0
 	}
+	d.dispatcher.paused, d.dispatcher.exhausted = false, ""
 	order := slices.Sorted(maps.Keys(d.dispatcher.vetting))
 	for _, task := range d.scheduler.Next(d.store.State, d.limits()) {
 		d.dispatcher.started[task.ID] = true
@@ -84,7 +98,7 @@ func (d *driver) dispatch() (waiting bool) {
 			delete(d.dispatcher.vetting, id)
 		}
 	}
-	return len(d.dispatcher.sessions)+len(d.dispatcher.vetting) > 0
+	return len(d.dispatcher.sessions)+len(d.dispatcher.vetting) > 0 || d.dispatcher.paused
 }
 
 // startOnceVetted reports whether the task was dealt with: started, blocked or failed.
@@ -181,8 +195,9 @@ func (d *driver) prompter(task *plan.Task) func(context.Context) (prompt, work s
 }
 
 func (d *driver) startSession(task *plan.Task) {
-	agent, err := d.agentFor(d.plan, task)
-	if !d.check(err) {
+	agent, pause, err := d.availableAgent(task)
+	if !d.check(err) || pause != nil {
+		d.dispatcher.paused = true // It began while the task was vetted. The next round decides.
 		return
 	}
 	compose := d.prompter(task)
@@ -202,6 +217,7 @@ func (d *driver) startSession(task *plan.Task) {
 	}
 	request := d.attemptOf(task.ID)
 	request.Agent, request.Timeout, request.Stall = agent, d.timeoutFor(task), d.Config.Stall
+	d.boundSession(task, &request.Agent, &request.Timeout)
 	if own, ok := d.gates.own[task.ID]; ok && request.Number == 1 {
 		d.gates.trials = append(d.gates.trials, question{proof: own, on: d.tip, task: task.ID, since: d.store.Seq})
 	}
@@ -221,7 +237,10 @@ func (d *driver) startSession(task *plan.Task) {
 			if ctx.Err() != nil && !errors.Is(err, work.ErrUnsaved) {
 				err = nil
 			}
-			d.endAttempt(request, outcome, err)
+			if d.endAttempt(request, outcome, err); outcome.Session != nil {
+				d.heedEnding(task.ID)
+				d.heedUnknownCost(task)
+			}
 		}
 	})
 }
@@ -245,7 +264,9 @@ func (d *driver) endAttempt(request work.Attempt, outcome work.Outcome, err erro
 	if outcome.Snapshot != "" {
 		ended.Candidate = &journal.Candidate{Task: request.Task, Attempt: request.Number, Base: request.Base, Snapshot: outcome.Snapshot}
 	}
-	events := []journal.Event{ended}
+	attempt := d.store.Task(request.Task).Last()
+	d.addCost(attempt, outcome.Session)
+	events := append(d.providerTrouble(attempt, outcome.Session), ended)
 	for _, notice := range outcome.Notices {
 		events = append(events, journal.Event{Type: journal.Noticed, Tasks: []string{request.Task}, Text: notice})
 	}

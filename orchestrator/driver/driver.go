@@ -50,13 +50,17 @@ type driver struct {
 	busy    int
 	// halted is why everything is being stopped. Draining is why no session starts, while the rest goes on.
 	halted   error
-	draining string
+	draining journal.Run
+	// began is when this run was recorded as started.
+	began time.Time
 
 	tip        checkout
 	dispatcher dispatcher
 	gates      gateRunner
 	queue      landingQueue
 	lookout    lookout
+	capacity   capacity
+	streak     failureStreak
 }
 
 // checkout is something that a gate can be run on.
@@ -103,6 +107,9 @@ func (d *driver) advance(step func() bool) (finished bool) {
 
 // work is the step that takes tasks from ready to landed.
 func (d *driver) work() (finished bool) {
+	if d.adjustCapacity() {
+		d.record(d.limitChanged())
+	}
 	d.advanceQueue()
 	waiting := d.dispatch()
 	d.tryGatesBeforeWork()
@@ -144,10 +151,12 @@ func (d *driver) halt(cause error) {
 	}
 }
 
-func (d *driver) drain(why string) {
-	if d.draining == "" {
-		d.draining = why
+func (d *driver) drain(exit int, why string) {
+	if d.draining.Stopped == "" {
 		d.say("no new session will start: " + why)
+	}
+	if d.draining.Stopped == "" || exit == ExitEnvironment {
+		d.draining = journal.Run{Exit: exit, Stopped: why}
 	}
 }
 

@@ -3,12 +3,10 @@ package driver
 import (
 	"cmp"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/pawl-run/pawl/orchestrator/project"
-	"github.com/pawl-run/pawl/session"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/config"
 	"github.com/pawl-run/pawl/store/journal"
@@ -20,8 +18,10 @@ import (
 type Options struct {
 	// Config is the settings, with the flags for limits laid over them.
 	Config config.Config
-	// Agent, AgentCommand and Model outrank the plan's choice, and yield to a task's.
-	Agent, AgentCommand, Model string
+	// Profile, Agent, AgentCommand and Model outrank the plan's choice, and yield to a task's.
+	Profile, Agent, AgentCommand, Model string
+	// Budget and TaskBudget outrank the plan's, and yield to a task's.
+	Budget, TaskBudget plan.Budget
 	// Tasks and Streams select what to do, together with all that it comes after. Both empty selects everything.
 	Tasks, Streams []string
 	// MaxTasks, unless zero, is how many tasks may be started.
@@ -39,30 +39,6 @@ type Options struct {
 	Say     func(string)
 }
 
-// agentFor chooses a task's agent. The more particular choice wins, and a model does not outlive its agent.
-func (o *Options) agentFor(p *plan.Plan, task *plan.Task) (session.Agent, error) {
-	name, command, model := o.Config.Agent, "", o.Config.Model
-	for _, choice := range []struct{ name, command, model string }{
-		{p.Agent, "", p.Model}, {o.Agent, o.AgentCommand, o.Model}, {task.Agent, "", task.Model},
-	} {
-		if choice.command != "" {
-			command = choice.command
-		} else if choice.name != "" && (choice.name != name || command != "") {
-			name, command, model = choice.name, "", ""
-		}
-		model = cmp.Or(choice.model, model)
-	}
-	agent := session.Agent{Name: "command", Shell: command}
-	if command == "" {
-		var err error
-		if agent, err = session.Resolve(o.Config, name); err != nil {
-			return agent, err
-		}
-	}
-	agent.Model, agent.Effort = model, task.Effort
-	return agent, nil
-}
-
 func (o *Options) retriesFor(task *plan.Task) int {
 	if task.Retries != nil {
 		return *task.Retries
@@ -72,13 +48,6 @@ func (o *Options) retriesFor(task *plan.Task) int {
 
 func (o *Options) timeoutFor(task *plan.Task) time.Duration {
 	return cmp.Or(task.Timeout, o.Config.Timeout)
-}
-
-func (o *Options) jobs() int { return cmp.Or(int(o.Config.Jobs), 3) }
-
-// gateJobs leaves half of the cores to each gate's own parallelism.
-func (o *Options) gateJobs() int {
-	return cmp.Or(int(o.Config.GateJobs), max(2, runtime.GOMAXPROCS(0)/2))
 }
 
 // selection returns the tasks that were asked for, or nil for all.

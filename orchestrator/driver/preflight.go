@@ -25,25 +25,27 @@ import (
 
 // site is the repository and the machine that a driver works on.
 type site struct {
-	plan   *project.Plan
-	branch *branch.Branch
-	pool   *worktree.Pool
+	plan     *project.Plan
+	branch   *branch.Branch
+	pool     *worktree.Pool
+	stateDir string
 }
 
 // prepare wires a driver to this machine, and writes nothing.
 func prepare(ctx context.Context, p *project.Plan, options Options, repo *git.Repo) (*driver, site, error) {
 	s := site{plan: p}
-	stateDir, err := p.Project.StateDir()
+	executor, err := local.Open(ctx, p.Project, options.Config)
 	if err != nil {
 		return nil, s, err
 	}
-	if s.pool, err = worktree.NewPool(ctx, repo, stateDir, options.Config.Worktree); err != nil {
+	s.pool = executor.Pool
+	if s.stateDir, err = p.Project.StateDir(); err != nil {
 		return nil, s, err
 	}
 	rules := scope.New(p.Plan, p.Source.Name, s.pool.Private())
-	s.branch = &branch.Branch{Repo: repo, Plan: p.Plan, Rules: rules, Worktrees: worktree.Home(stateDir, repo)}
+	s.branch = &branch.Branch{Repo: repo, Plan: p.Plan, Rules: rules, Worktrees: worktree.Home(s.stateDir, repo)}
 	d := newDriver(ctx, p.Plan, p.Store, rules, options)
-	d.root, d.history, d.executor = repo.Root, s.branch, &local.Executor{Repo: repo, Pool: s.pool}
+	d.root, d.history, d.executor = repo.Root, s.branch, executor
 	if d.wanted, err = options.selection(p, d.scheduler); err != nil {
 		d.cancel()
 	}
@@ -98,13 +100,24 @@ func (d *driver) preflight(s site) error {
 
 // agents lists the different agents that the pending tasks need.
 func (d *driver) agents() (agents []session.Agent, err error) {
-	type choice struct{ agent, model string }
-	seen := map[choice]bool{}
+	type needs struct {
+		profile, agent, model string
+		retries               int
+		budget                plan.Budget
+	}
+	seen := map[needs]bool{}
 	for _, task := range d.pending() {
-		if key := (choice{task.Agent, task.Model}); !seen[key] {
-			seen[key] = true
-			agent, err := d.agentFor(d.plan, task)
-			if err != nil {
+		key := needs{task.Profile, task.Agent, task.Model, d.retriesFor(task), task.Budget}
+		if seen[key] {
+			continue
+		}
+		seen[key] = true
+		possible, err := d.everyAgentFor(d.plan, task)
+		if err != nil {
+			return nil, err
+		}
+		for _, agent := range possible {
+			if err := d.checkEnforceable(task, agent); err != nil {
 				return nil, err
 			}
 			if !slices.ContainsFunc(agents, func(other session.Agent) bool { return other.CommandLine() == agent.CommandLine() }) {

@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/store/state"
@@ -65,6 +66,7 @@ func DryRun(ctx context.Context, p *project.Plan, options Options) (Preview, err
 		event.Seq = d.store.Seq
 		d.store.Apply(&event)
 	}
+	d.adjustCapacity()
 	preview := Preview{
 		Plan: p.ID, Branch: p.Branch(), Tip: found.start, Jobs: d.jobs(), GateJobs: d.gateJobs(),
 		Checks: []string{}, Warnings: []string{}, Starts: []PreviewTask{}, Waits: []PreviewTask{},
@@ -109,10 +111,11 @@ func (d *driver) previewTasks(preview *Preview) error {
 		if !withPrompt {
 			return entry, nil
 		}
-		agent, err := d.agentFor(d.plan, task)
+		agent, _, err := d.availableAgent(task)
 		if err != nil {
 			return entry, err
 		}
+		d.boundSession(task, &agent, new(time.Duration))
 		entry.Command = agent.CommandLine()
 		entry.Prompt, _, err = d.prompter(task)(d.ctx)
 		return entry, err

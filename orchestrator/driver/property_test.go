@@ -100,6 +100,15 @@ func TestPromisesHoldForRandomPlansOutcomesAndKills(t *testing.T) {
 			}
 		})
 		require.Empty(rt, w.violations)
+		if strings.Contains(ending.Stopped, "failed in the same way") {
+			rapid.SyncTest(rt, func(rt *rapid.T) {
+				for ending.Stopped != "" {
+					require.Equal(rt, ExitNo, ending.Exit)
+					ending = w.run(rt, math.MaxInt)
+				}
+			})
+			require.Empty(rt, w.violations)
+		}
 		require.Empty(rt, ending.Stopped)
 
 		st := w.recorded()

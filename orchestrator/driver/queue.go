@@ -240,8 +240,8 @@ func (d *driver) reject(task *plan.Task, cause *journal.Setback) {
 	if now.Counts(setback.Kind) && now.Failures >= d.retriesFor(task) {
 		event.Type = journal.TaskFailed
 	}
-	if d.record(event) && event.Type == journal.TaskFailed && d.FailFast {
-		d.drain("task " + task.ID + " failed, and --fail-fast is set")
+	if d.record(event) && event.Type == journal.TaskFailed {
+		d.heedFailure(task.ID, &setback)
 	}
 }
 
@@ -278,6 +278,7 @@ func (d *driver) land(e *entry) {
 				d.halt(errors.Join(moveErr, tipErr))
 			case tip == candidate.Commit:
 				d.record(journal.Event{Type: journal.Landed, Task: e.task.ID, Candidate: &candidate})
+				d.streak = failureStreak{}
 				d.tip, d.queue.window = checkout{candidate.Commit, candidate.Tree}, min(d.queue.window+1, d.gateJobs())
 			default:
 				d.record(journal.Event{Type: journal.NotLanded, Task: e.task.ID})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/pawl-run/pawl/gates/scope"
 	"github.com/pawl-run/pawl/orchestrator/project"
@@ -74,6 +75,13 @@ func Run(ctx context.Context, p *project.Plan, options Options) (journal.Run, er
 	}
 	defer unlock()
 	defer keepAwake(ctx)()
+	if d.hasWork() {
+		release, err := d.awaitRunSlot(site.stateDir)
+		if err != nil {
+			return journal.Run{}, err
+		}
+		defer release()
+	}
 	return d.run(func() error {
 		repo := p.Project.Repo
 		if err := errors.Join(repo.BreakRefLocks(git.BranchRef(p.Branch())), repo.BreakRefLocks(journal.RefsOf(p.ID))); err != nil {
@@ -104,6 +112,7 @@ func newDriver(ctx context.Context, p *plan.Plan, store *state.Store, rules *sco
 		dispatcher: dispatcher{vetting: map[string]vetting{}, sessions: map[string]context.CancelFunc{}, started: map[string]bool{}},
 		gates:      newGateRunner(p),
 		queue:      landingQueue{window: options.gateJobs()},
+		capacity:   newCapacity(options, store.State),
 		lookout:    lookout{suspects: map[string]bool{}},
 	}
 	d.ctx, d.cancel = context.WithCancel(ctx)
@@ -121,9 +130,13 @@ func (d *driver) run(resume func() error) (journal.Run, error) {
 	if err := d.store.Record(started); err != nil {
 		return journal.Run{}, err
 	}
-	if d.check(resume()) && d.record(d.liftOwnBlocks()...) && d.hasWork() && !d.AllowRedBase {
-		d.check(d.requireGreen(d.gates.checks, "the tip "+git.Short(d.tip.commit)+" is red before any work",
-			"mend that first, or pass --allow-red-base if this plan mends it"))
+	d.began = time.Now()
+	if d.check(resume()) && d.record(d.liftOwnBlocks()...) && d.hasWork() {
+		d.adjustCapacity()
+		if d.record(d.limitChanged()) && !d.AllowRedBase {
+			d.check(d.requireGreen(d.gates.checks, "the tip "+git.Short(d.tip.commit)+" is red before any work",
+				"mend that first, or pass --allow-red-base if this plan mends it"))
+		}
 	}
 	d.await(d.work)
 	d.look()
@@ -171,7 +184,13 @@ func (d *driver) ending(broken []journal.Breakage) journal.Run {
 	if d.halted != nil {
 		return journal.Run{Exit: ExitCode(d.halted), Stopped: d.halted.Error()}
 	}
-	ending := journal.Run{Broken: broken, Stopped: d.draining}
+	ending := d.draining
+	if ending.Exit != ExitEnvironment && d.dispatcher.exhausted != "" {
+		ending = journal.Run{Exit: ExitBudget, Stopped: d.dispatcher.exhausted}
+	}
+	if ending.Broken = broken; ending.Exit != ExitDone {
+		return ending
+	}
 	quotaMet := d.MaxTasks > 0 && len(d.dispatcher.started) >= d.MaxTasks
 	failed, open := len(broken) > 0, false
 	for _, task := range d.plan.Tasks {

@@ -46,7 +46,7 @@ func (d *driver) findFooting(ctx context.Context, b *branch.Branch) (f footing, 
 		f.start = st.Landing.Commit
 	}
 	if len(st.Steps) > 0 || f.landed {
-		f.foreign = f.actual != f.start
+		f.foreign = f.actual != f.start && (f.actual != "" || !b.Repo.Contains(ctx, f.base, f.start))
 		return f, nil
 	}
 	if f.base, f.start, err = d.findBase(ctx, b.Repo); err != nil {

@@ -44,6 +44,7 @@ type Plan struct {
 	// Broken are the gates that the last run found red on its final tip.
 	Broken  []Breakage `json:"broken,omitempty"`
 	Notices []Notice   `json:"notices,omitempty"`
+	Pauses  []Pause    `json:"pauses,omitempty"`
 	LastRun *Run       `json:"last_run,omitempty"`
 }
 
@@ -121,7 +122,7 @@ func Of(ctx context.Context, p *project.Plan) (Plan, error) {
 	for _, task := range p.Tasks {
 		status.Tasks = append(status.Tasks, status.describe(st, task, held[task.ID]))
 	}
-	status.Spend = spendOf(st.Spend)
+	status.Spend, status.Pauses = spendOf(st.Spend), pausesOf(st)
 	status.addLastRun(st)
 	return status, status.compareWithGit(ctx, p, actual)
 }
@@ -185,11 +186,11 @@ func (s *Plan) open(st *state.State, task *plan.Task, heldBy string) (Word, stri
 }
 
 func spendOf(spend state.Spend) Spend {
-	s := Spend{Seconds: spend.Time.Round(time.Millisecond).Seconds(), CostPartial: spend.Priced > 0 && spend.Priced < spend.Sessions}
-	if spend.Priced > 0 || spend.Sessions == 0 {
+	s := Spend{Seconds: spend.Time.Round(time.Millisecond).Seconds(), CostPartial: spend.Priced > spend.Free && spend.Priced < spend.Sessions}
+	if spend.Priced > spend.Free || spend.Sessions == spend.Free {
 		s.CostUSD = &spend.CostUSD
 	}
-	if spend.Counted > 0 || spend.Sessions == 0 {
+	if spend.Counted > spend.Free || spend.Sessions == spend.Free {
 		s.Tokens = &spend.Tokens
 	}
 	return s
@@ -226,6 +227,9 @@ func (s *Plan) compareWithGit(ctx context.Context, p *project.Plan, actual strin
 	}
 	if actual == s.Tip || s.Running || len(st.Steps) == 0 && (actual == "" || s.Tip == "") {
 		return nil
+	}
+	if actual == "" && p.Project.Repo.Contains(ctx, s.Base, s.Tip) {
+		return nil // The branch was merged, and then deleted.
 	}
 	if actual == "" {
 		s.Moved = fmt.Sprintf("the branch was deleted; `git branch %s %s` puts it back", s.Branch, git.Short(s.Tip))

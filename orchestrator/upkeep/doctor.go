@@ -71,7 +71,7 @@ func Doctor(ctx context.Context, dir string) Diagnosis {
 	stateDir, err := p.StateDir()
 	d.disk("disk for worktrees", stateDir, err)
 	settings, err := p.Settings()
-	agents := d.plans(ctx, p)
+	agents := d.plans(ctx, p, settings)
 	if d.add("settings", "valid", err) {
 		d.agents(p, settings, agents)
 	}
@@ -108,7 +108,7 @@ func (d *Diagnosis) disk(name, dir string, err error) {
 }
 
 // plans checks each plan and its journal, and returns the agents that they name, with "" for the default.
-func (d *Diagnosis) plans(ctx context.Context, p *project.Project) (agents []string) {
+func (d *Diagnosis) plans(ctx context.Context, p *project.Project, settings config.Config) (agents []string) {
 	sources := p.Sources()
 	if len(sources) == 0 {
 		d.add("plans", "none yet; `pawl --help` shows the smallest", nil)
@@ -131,7 +131,7 @@ func (d *Diagnosis) plans(ctx context.Context, p *project.Project) (agents []str
 		d.add("plan "+source.ID, strings.Join(findings, "\n"), err)
 		for _, task := range loaded.Tasks {
 			if !task.NeedsPerson() {
-				agents = append(agents, cmp.Or(task.Agent, loaded.Agent))
+				agents = append(agents, cmp.Or(task.Agent, settings.Profiles[task.Profile].Agent, loaded.Agent, settings.Profiles[loaded.Profile].Agent))
 			}
 		}
 	}
@@ -144,7 +144,7 @@ func (d *Diagnosis) plans(ctx context.Context, p *project.Project) (agents []str
 func (d *Diagnosis) agents(p *project.Project, settings config.Config, names []string) {
 	seen := map[string]bool{}
 	for _, name := range names {
-		if name = cmp.Or(name, settings.Agent); seen[name] {
+		if name = cmp.Or(name, settings.Profiles[settings.Profile].Agent, settings.Agent); seen[name] {
 			continue
 		}
 		seen[name] = true

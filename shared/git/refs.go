@@ -98,3 +98,9 @@ func (r *Repo) History(ctx context.Context, from, to string) ([]Commit, error) {
 	}
 	return commits, nil
 }
+
+// Contains reports whether a branch of that name exists, and has the commit in its history.
+func (r *Repo) Contains(ctx context.Context, branch, commit string) bool {
+	held, err := r.IsAncestor(ctx, commit, BranchRef(branch))
+	return held && err == nil
+}

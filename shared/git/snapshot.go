@@ -61,7 +61,7 @@ func (w *Worktree) Snapshot(ctx context.Context, start, message, rescue string, 
 	if snap.Moved, err = w.rescueNested(found.nested, rescue); err != nil {
 		return snap, err
 	}
-	if err := w.addAll(ctx, found.skipped); exitedWith(err, 1) {
+	if err := w.addAll(ctx, found.skipped); exitedWith(err, 1) && !IsDiskFull(err) {
 		gaps = append(gaps, err.Error())
 	} else if err != nil {
 		return snap, err
@@ -73,7 +73,9 @@ func (w *Worktree) Snapshot(ctx context.Context, start, message, rescue string, 
 		gaps = append(gaps, "it has work inside the submodule "+text.List(changed, 5))
 	}
 	if usedGit {
-		if err := w.followBorrowersIndex(ctx, skip); err != nil {
+		if err := w.followBorrowersIndex(ctx, skip); IsDiskFull(err) {
+			return snap, err
+		} else if err != nil {
 			gaps = append(gaps, err.Error())
 		}
 	}

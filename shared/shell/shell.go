@@ -38,10 +38,27 @@ func quote(arg string) string {
 	return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 }
 
-// Check returns the first syntax error in a bash command, or nil.
+// falseSpaces come with text that is pasted from a web page. Bash takes them for part of a word.
+const falseSpaces = "\u00a0\u200b\u202f\u3000\ufeff"
+
+// Check returns the first syntax error in a bash command, or nil. An unquoted space that bash does not see counts as one.
 func Check(command string) error {
-	_, err := parse(command)
-	return err
+	file, err := parse(command)
+	if err != nil {
+		return err
+	}
+	for node := range syntax.Preorder(file) {
+		if call, ok := node.(*syntax.CallExpr); ok {
+			for _, word := range call.Args {
+				for _, part := range word.Parts {
+					if bare, ok := part.(*syntax.Lit); ok && strings.ContainsAny(bare.Value, falseSpaces) {
+						return fmt.Errorf("%q has an invisible or non-breaking space; type its spaces again, or quote it", bare.Value)
+					}
+				}
+			}
+		}
+	}
+	return nil
 }
 
 const (

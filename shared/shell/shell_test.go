@@ -17,6 +17,8 @@ func TestQuote(t *testing.T) {
 func TestCheck(t *testing.T) {
 	require.NoError(t, Check("[[ -f a ]] && diff <(a) b"))
 	require.Error(t, Check("echo 'a"))
+	require.ErrorContains(t, Check("true && npm\u00a0test"), "non-breaking space")
+	require.NoError(t, Check("grep '1\u00a0km' \"a\u00a0b\""))
 	require.Error(t, Check(strings.Repeat("(", 100_000)))
 	require.ErrorContains(t, Check(strings.Repeat("a", 200_000)), "put it in a script")
 }

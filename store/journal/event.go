@@ -18,6 +18,7 @@ const (
 	// Adopted takes Commit, which someone else put on the branch, as its tip. Tasks lost their work by it.
 	Adopted Type = "adopted"
 
+	// RunStarted has the plan file's absolute path as its Text.
 	RunStarted Type = "run_started"
 	RunEnded   Type = "run_ended"
 

@@ -7,6 +7,7 @@ import (
 // Apply folds in the next event. It takes the event over. One that lacks what its type needs changes nothing.
 func (s *State) Apply(e *journal.Event) {
 	s.Seq = e.Seq
+	s.tick(e)
 	switch e.Type {
 	case journal.Based:
 		s.BaseBranch, s.Starts, s.Rebased = e.Text, append(s.Starts, e.Commit), e.Seq
@@ -26,6 +27,12 @@ func (s *State) Apply(e *journal.Event) {
 		s.Landing = e.Candidate
 	case journal.NotLanded:
 		s.Landing = nil
+	case journal.Paused:
+		s.pause(e)
+	case journal.LimitChanged:
+		if s.LastRun != nil && e.Limit != nil {
+			s.LastRun.Limits = append(s.LastRun.Limits, LimitChange{Limit: *e.Limit, At: e.At})
+		}
 	case journal.Noticed:
 		s.Notices = append(s.Notices, Notice{Seq: e.Seq, Tasks: e.Tasks, Text: e.Text})
 	default:
@@ -65,8 +72,9 @@ func (s *State) applyToTask(t *Task, e *journal.Event) {
 			Number: e.Attempt, Agent: e.Agent, Model: e.Model, Base: e.Commit, Seq: e.Seq, Started: e.At,
 		})
 	case journal.AttemptEnded:
-		t.endAttempt(e)
-		if e.Session != nil {
+		open := t.HasSession()
+		if t.endAttempt(e); open && e.Session != nil {
+			s.noteSession(t.Last())
 			s.Spend.add(e.Session)
 			t.Spend.add(e.Session)
 		}

@@ -10,6 +10,8 @@ import (
 type Spend struct {
 	// Sessions counts those that have ended. Of them, Counted reported their tokens and Priced have a known cost.
 	Sessions, Counted, Priced int
+	// Free counts those of them that the provider refused before anything was spent.
+	Free int
 	// Tokens are input and output, with what was written to a cache and without what was read from one.
 	Tokens  int64
 	CostUSD float64
@@ -19,7 +21,11 @@ type Spend struct {
 func (s *Spend) add(session *journal.Session) {
 	s.Sessions++
 	s.Time += session.Duration
-	if usage := session.Usage; usage != nil {
+	usage := session.Usage
+	refused := session.Ending.Excused() && session.Ending != journal.Interrupted
+	if refused && (usage == nil || usage.Input+usage.Output == 0) {
+		s.Counted, s.Priced, s.Free = s.Counted+1, s.Priced+1, s.Free+1
+	} else if usage != nil {
 		s.Counted++
 		s.Tokens += usage.Input + usage.CacheWrite + usage.Output
 		if usage.CostUSD != nil {

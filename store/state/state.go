@@ -28,6 +28,9 @@ type State struct {
 	FreshStart int
 
 	Spend Spend
+	// RunTime is the time that all runs had taken at Clock.
+	RunTime time.Duration
+	Clock   time.Time
 	// LastRun is the newest run, live or not.
 	LastRun *Run
 	Notices []Notice
@@ -38,6 +41,8 @@ type State struct {
 	failedAs map[string]bool // by digest
 	verified map[string]bool // by digest
 	newest   map[string]*GateRun
+	pauses   map[string]Pause
+	peaks    []uint64
 }
 
 // Step is one move of the branch.
@@ -54,6 +59,7 @@ type Run struct {
 	PlanFile       string
 	Seq            int
 	Started, Ended time.Time
+	Limits         []LimitChange
 }
 
 // Notice is something that pawl saw and the user should know.
@@ -76,6 +82,7 @@ func New() *State {
 	return &State{
 		tasks: map[string]*Task{}, open: map[string]*Task{}, gateRuns: map[string]*GateRun{},
 		failedAs: map[string]bool{}, verified: map[string]bool{}, newest: map[string]*GateRun{},
+		pauses: map[string]Pause{},
 	}
 }
 

@@ -158,8 +158,14 @@ func (s *Slot) Leaseholder() string {
 	return holder
 }
 
-// EndLease declares the work saved.
-func (s *Slot) EndLease() error { return os.Remove(s.leaseFile()) }
+// EndLease declares the work saved, and removes the exchange, in which no secret is masked.
+func (s *Slot) EndLease() error {
+	if err := os.Remove(s.leaseFile()); err != nil {
+		return err
+	}
+	_ = git.RemoveAll(s.Exchange()) // The next Lease tries again, and reports a failure.
+	return nil
+}
 
 // Overlay puts saved work into the prepared worktree, as changes that are staged and not committed.
 func (s *Slot) Overlay(ctx context.Context, tree string) error { return s.tree.Overlay(ctx, tree) }

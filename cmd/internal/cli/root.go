@@ -81,7 +81,7 @@ var groups = []struct {
 	commands []func() *cobra.Command
 }{
 	{"Everyday", []func() *cobra.Command{runCommand, statusCommand, logsCommand, validateCommand, taskCommand, demoCommand}},
-	{"Upkeep", []func() *cobra.Command{auditCommand, doctorCommand, cleanCommand}},
+	{"Upkeep", []func() *cobra.Command{auditCommand, limitsCommand, doctorCommand, cleanCommand}},
 }
 
 func newRoot() *cobra.Command {

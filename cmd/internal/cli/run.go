@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pawl-run/pawl/cmd/internal/view"
 	"github.com/pawl-run/pawl/orchestrator/driver"
@@ -26,10 +27,10 @@ import (
 
 type runFlags struct {
 	driver.Options
-	jobs, gateJobs string
-	retries        int
-	timeout, stall time.Duration
-	dryRun         bool
+	jobs, gateJobs          string
+	retries                 int
+	timeout, stall, maxWait time.Duration
+	dryRun                  bool
 }
 
 func runCommand() *cobra.Command {
@@ -45,8 +46,8 @@ Exit: 0 all done, 1 something failed, 2 usage or environment, 3 the rest waits f
 		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return usePlan(cmd, first(args), plan.Options{ExtraChecks: f.Checks}, func(p *project.Plan) (err error) {
-				if f.Config, err = config.Load(p.Project.Repo.Root); err != nil {
-					return errors.New(err.Error()) // Settings are part of the environment, whatever reader found the fault.
+				if f.Config, err = p.Project.Settings(); err != nil {
+					return err
 				}
 				if err := f.overrideSettings(cmd); err != nil {
 					return usageError(cmd, err)
@@ -70,6 +71,7 @@ Exit: 0 all done, 1 something failed, 2 usage or environment, 3 the rest waits f
 	flags.StringVar(&f.Agent, "agent", "", "the agent: a built-in one, or a `NAME` from the settings (default claude)")
 	flags.StringVar(&f.AgentCommand, "agent-cmd", "", "a shell `COMMAND` to use as the agent; it gets the prompt on stdin")
 	flags.StringVar(&f.Model, "model", "", "the agent's `MODEL`")
+	flags.StringVar(&f.Profile, "profile", "", "a profile's `NAME` from the settings: agent, model and effort")
 	flags.StringVarP(&f.jobs, "jobs", "j", "auto", "sessions at once: `N` or auto")
 	flags.StringVar(&f.gateJobs, "gate-jobs", "auto", "gates at once: `N` or auto")
 	flags.IntVar(&f.MaxTasks, "max-tasks", 0, "start at most `N` tasks")
@@ -78,6 +80,9 @@ Exit: 0 all done, 1 something failed, 2 usage or environment, 3 the rest waits f
 	flags.IntVar(&f.retries, "retries", 1, "give a task `N` more attempts after its first")
 	flags.DurationVar(&f.timeout, "timeout", time.Hour, "end a session after this long")
 	flags.DurationVar(&f.stall, "stall", 15*time.Minute, "end a session that prints nothing for this long")
+	flags.DurationVar(&f.maxWait, "max-wait", 6*time.Hour, "the longest wait for a provider's limit")
+	budgetFlags(flags, "max-", "the plan", &f.Budget)
+	budgetFlags(flags, "max-task-", "one task", &f.TaskBudget)
 	flags.StringArrayVar(&f.Checks, "check", nil, "a `COMMAND` that must pass for every landing (repeatable)")
 	flags.BoolVar(&f.FailFast, "fail-fast", false, "start no session once a task has failed")
 	flags.BoolVar(&f.AllowRedBase, "allow-red-base", false, "start although the checks fail before any work")
@@ -85,6 +90,12 @@ Exit: 0 all done, 1 something failed, 2 usage or environment, 3 the rest waits f
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the schedule, the gates and the prompts; start and write nothing")
 	cmd.MarkFlagsMutuallyExclusive("agent", "agent-cmd")
 	return reporting(cmd)
+}
+
+func budgetFlags(flags *pflag.FlagSet, prefix, whose string, budget *plan.Budget) {
+	flags.Float64Var(&budget.Cost, prefix+"cost", 0, "the most that "+whose+" may cost over all runs, in `USD`")
+	flags.Int64Var(&budget.Tokens, prefix+"tokens", 0, "the most tokens, `N`, that "+whose+" may use over all runs")
+	flags.DurationVar(&budget.Time, prefix+"time", 0, "the most time that "+whose+" may take over all runs")
 }
 
 // overrideSettings lays the flags that were given over the settings.
@@ -109,6 +120,13 @@ func (f *runFlags) overrideSettings(cmd *cobra.Command) error {
 	refuseIf(f.stall <= 0, "stall", "more than zero")
 	refuseIf(strings.TrimSpace(f.AgentCommand) == "", "agent-cmd", "a command")
 	refuseIf(strings.TrimSpace(f.Agent) == "", "agent", "a name")
+	refuseIf(f.maxWait < 0, "max-wait", "zero or more")
+	for prefix, budget := range map[string]plan.Budget{"max-": f.Budget, "max-task-": f.TaskBudget} {
+		refuseIf(!(budget.Cost > 0), prefix+"cost", "more than zero")
+		refuseIf(budget.Tokens <= 0, prefix+"tokens", "more than zero")
+		refuseIf(budget.Time <= 0, prefix+"time", "more than zero")
+	}
+	override(given("max-wait"), &f.Config.MaxWait, f.maxWait)
 	override(given("retries"), &f.Config.Retries, f.retries)
 	override(given("timeout"), &f.Config.Timeout, f.timeout)
 	override(given("stall"), &f.Config.Stall, f.stall)

@@ -69,6 +69,10 @@ func (p *Progress) describe(e *journal.Event) string {
 		return "will be tried afresh"
 	case journal.TaskDropped:
 		return "dropped: " + e.Text
+	case journal.Paused:
+		return paused(e.Agent, e.Until, e.Text)
+	case journal.LimitChanged:
+		return fmt.Sprintf("up to %s at once: %s", text.Count(e.Limit.Jobs, "session"), e.Limit.Reason)
 	case journal.Noticed:
 		return notice(e.Tasks, e.Text)
 	default:

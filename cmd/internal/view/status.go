@@ -106,6 +106,7 @@ func (p *page) attention(s status.Plan) {
 	if s.Moved != "" {
 		p.heading("Warning: %s", s.Moved)
 	}
+	p.pauses(s.Pauses)
 	heldBack := map[string][]string{}
 	var unfinished []status.Task
 	for _, t := range s.Tasks {

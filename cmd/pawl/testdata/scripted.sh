@@ -17,6 +17,8 @@ started() { grep -qx "$1" "$WORK/sessions"; }
 recorded() { grep -q "\"type\":\"$1\",\"task\":\"$2\"" "$WORK/shop/.git/pawl/$PAWL_PLAN/journal.jsonl"; }
 landed() { recorded landed "$1"; }
 
+. "$(dirname "$0")/claude.sh"
+
 cat >"$WORK/prompt-$PAWL_TASK-$PAWL_ATTEMPT"
 echo "$PAWL_TASK" >>"$WORK/sessions"
 if [ -f "$WORK/agent.sh" ]; then . "$WORK/agent.sh"; else work; fi

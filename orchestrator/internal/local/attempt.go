@@ -179,6 +179,9 @@ func (a *attempt) finish(ctx context.Context, result session.Result) (work.Outco
 
 func (a *attempt) save(ctx context.Context, stored *storedOutcome) error {
 	snapshot, err := a.slot.Snapshot(ctx, a.Base, a.name())
+	if git.IsDiskFull(err) {
+		return err
+	}
 	if err != nil {
 		// Where the repository takes this commit, the fault is the worktree's and the run can go on.
 		snapshot.Incomplete = err.Error()
