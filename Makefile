@@ -1,7 +1,7 @@
 TESTFLAGS ?=
 TAGS := integration,soak,bench
 
-.PHONY: build install demo test test-integration lint
+.PHONY: build install demo test test-integration soak lint
 
 build:
 	CGO_ENABLED=0 go build -o bin/pawl ./cmd/pawl
@@ -17,6 +17,9 @@ test:
 
 test-integration:
 	go test -tags integration -run Integration -timeout 45m $(TESTFLAGS) ./...
+
+soak:
+	go test -tags soak -run Soak -count 1 -timeout 60m -v ./cmd/pawl/survival $(TESTFLAGS)
 
 lint:
 	go vet ./...

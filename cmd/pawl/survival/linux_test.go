@@ -1,0 +1,53 @@
+//go:build linux
+
+package survival
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+)
+
+func TestAClosedTerminalLosesNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, tasks("true", "A"))
+	terminal, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	require.NoError(t, err)
+	require.NoError(t, unix.IoctlSetPointerInt(int(terminal.Fd()), unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetUint32(int(terminal.Fd()), unix.TIOCGPTN)
+	require.NoError(t, err)
+
+	// The shell leads a new session, so the first terminal that it opens controls it.
+	r := s.start(fmt.Sprintf("exec <>/dev/pts/%d >&0 2>&0", number), stubborn)
+	s.awaitFiles("run1/A")
+	require.NoError(t, terminal.Close())
+	r.requireExit(129)
+	s.requireResumed("A")
+}
+
+func TestMemoryStaysFlatUnderAHugeLine(t *testing.T) {
+	t.Parallel()
+	const flood = `head -c 200000000 /dev/zero | tr '\0' x`
+	// A plain command's output is only stored, and a built-in agent's is decoded too. B runs last, and takes the reading.
+	s := newSite(t, tasks(`[ -e B ] || `+flood, "A")+tasks(`cat /proc/$DRIVER/status > ~/status`, "B")+"after = ['A']\nagent = 'claude'\n")
+	s.install("claude", flood+`; echo done > B; echo; echo '{"type":"result","subtype":"success","result":"Done."}'`)
+	s.start("export IS_SANDBOX=1", "--agent-cmd", flood+"; echo done > A").requireExit(0)
+
+	peak := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindStringSubmatch(s.read("status"))
+	require.NotNil(t, peak)
+	kilobytes, err := strconv.Atoi(peak[1])
+	require.NoError(t, err)
+	t.Logf("the driver's peak: %d kB", kilobytes)
+	assert.Less(t, kilobytes*1024, 50_000_000)
+	for _, task := range []string{"A", "B"} {
+		log, err := os.Stat(s.repo + "/.git/pawl/repo/attempts/" + task + "/1/stdout.log")
+		require.NoError(t, err)
+		assert.InDelta(t, 48<<20, log.Size(), 16<<20)
+	}
+}
