@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/pawl-run/pawl/session/internal/adapter"
@@ -11,18 +10,22 @@ import (
 // account is what an agent's stdout has said so far.
 type account struct {
 	// decode is nil for a plain command, whose output means nothing.
-	decode   adapter.Decoder
-	lines    lineWriter
-	setEnded func(bool)
+	decode adapter.Decoder
+	lines  lineWriter
+	guard  *guard
 
-	message string
-	usage   *journal.Usage
-	resetAt time.Time
-	end     *adapter.End
+	id      string
+	message []byte
+	// inPieces says that the last event was a piece of the message.
+	inPieces bool
+	worked   bool
+	usage    *journal.Usage
+	resetAt  time.Time
+	end      *adapter.End
 }
 
-func newAccount(agent Agent, setEnded func(bool)) *account {
-	a := &account{setEnded: setEnded}
+func newAccount(agent Agent, guard *guard) *account {
+	a := &account{guard: guard}
 	if builtIn := agent.adapter(); builtIn != nil {
 		a.decode, a.lines.each = builtIn.NewDecoder(), a.readLine
 	}
@@ -42,23 +45,42 @@ func (a *account) readLine(line []byte, omitted int64) error {
 	}
 	events, _ := a.decode(line)
 	for _, event := range events {
-		switch e := event.(type) {
-		case adapter.Text:
-			if !e.Subagent {
-				a.message = e.Text
-			}
-		case adapter.ToolCall:
-			// An agent that takes up its tools again may be changing files, so its result no longer stands.
-			a.end = nil
-			a.setEnded(false)
-		case adapter.Usage:
-			a.usage = &e.Usage
-		case adapter.Limit:
-			a.resetAt = e.ResetAt
-		case adapter.End:
-			a.end, a.message = &e, cmp.Or(e.Message, a.message)
-			a.setEnded(true)
-		}
+		a.note(event)
+		a.guard.heed(event)
 	}
 	return nil
+}
+
+func (a *account) note(event adapter.Event) {
+	continued := a.inPieces
+	a.inPieces = false
+	switch e := event.(type) {
+	case adapter.Started:
+		a.id = e.ID
+	case adapter.Text:
+		if e.Subagent {
+			break
+		}
+		if !continued || !e.Piece {
+			a.message = a.message[:0]
+		} else if len(a.message) > 2*maxMessage {
+			a.message = append(a.message[:0], a.message[len(a.message)-maxMessage:]...)
+		}
+		a.message, a.inPieces, a.worked = append(a.message, e.Text...), e.Piece, true
+	case adapter.ToolCall, adapter.Working:
+		// An agent that is back at work may be changing files, so its result no longer stands.
+		a.end, a.worked = nil, true
+	case adapter.Usage:
+		// Programs count zero for a model whose prices they do not know.
+		if e.CostUSD != nil && *e.CostUSD == 0 && e.Input+e.Output+e.CacheRead+e.CacheWrite > 0 {
+			e.CostUSD = nil
+		}
+		a.usage = &e.Usage
+	case adapter.Limit:
+		a.resetAt = e.ResetAt
+	case adapter.End:
+		if a.end = &e; e.Message != "" {
+			a.message = []byte(e.Message)
+		}
+	}
 }

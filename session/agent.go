@@ -11,6 +11,10 @@ import (
 
 	"github.com/pawl-run/pawl/session/internal/adapter"
 	"github.com/pawl-run/pawl/session/internal/claude"
+	"github.com/pawl-run/pawl/session/internal/codex"
+	"github.com/pawl-run/pawl/session/internal/gemini"
+	"github.com/pawl-run/pawl/session/internal/opencode"
+	"github.com/pawl-run/pawl/session/internal/pi"
 	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/shared/text"
@@ -19,7 +23,9 @@ import (
 
 const defaultAgent = "claude"
 
-var adapters = map[string]adapter.Adapter{"claude": claude.Adapter{}}
+var adapters = map[string]adapter.Adapter{
+	"claude": claude.Adapter{}, "codex": codex.Adapter{}, "gemini": gemini.Adapter{}, "opencode": opencode.Adapter{}, "pi": pi.Adapter{},
+}
 
 // Agent says what to run for a session. It is plain data that another machine could use.
 type Agent struct {
@@ -29,20 +35,36 @@ type Agent struct {
 	Shell string
 	// Command is the program, which a built-in agent may leave empty. Args come last on its command line.
 	Command, Args []string
-	// MaxTurns and MaxCostUSD, unless zero, are passed on to programs that have such limits.
+	// Extensions are a built-in agent's plug-ins, named as that program names them.
+	Extensions []string
+	// MCP servers are given to a built-in agent, unless it is ReadOnly. Their Env may hold secrets.
+	MCP map[string]config.MCPServer
+	// MaxTurns and MaxCostUSD, unless zero, end a built-in agent's session as OutOfTurns.
+	// MaxCostUSD holds only for an agent that reports its cost.
 	MaxTurns   int
 	MaxCostUSD float64
+	// ReadOnly leaves a built-in agent no tool that writes, not even to $PAWL_REPORT: its answer
+	// is Result.LastMessage. A plain command is only told, by PAWL_READ_ONLY=1.
+	ReadOnly bool
 }
 
-// Reports says what the agent's stream tells of a session's usage.
-func (a Agent) Reports() (tokens, cost bool) { return a.adapter() != nil, a.adapter() != nil }
+// Reports says what the agent's stream tells of a session's usage. A program that reports costs
+// may still lack its model's prices, and the session's cost is then unknown.
+func (a Agent) Reports() (tokens, cost bool) { return a.adapter() != nil, a.traits().ReportsCost }
 
 // Resolve returns the agent of that name, or the configured one if name is empty.
 func Resolve(cfg config.Config, name string) (Agent, error) {
 	name = cmp.Or(name, cfg.Agent, defaultAgent)
 	settings, configured := cfg.Agents[name]
 	if adapters[name] != nil || len(settings.Command) > 0 {
-		return Agent{Name: name, Model: cfg.Model, Command: settings.Command, Args: settings.Args}, nil
+		agent := Agent{
+			Name: name, Model: cfg.Model, Command: settings.Command, Args: settings.Args,
+			Extensions: settings.Extensions, MaxTurns: settings.MaxTurns,
+		}
+		if adapters[name] != nil {
+			agent.MCP = cfg.MCP
+		}
+		return agent, nil
 	}
 	if configured {
 		return Agent{}, fmt.Errorf(`agent %q has no command; add command = ["program", "argument"] under [agents.%s]`, name, name)
@@ -61,6 +83,14 @@ func (a Agent) adapter() adapter.Adapter {
 	return adapters[a.Name]
 }
 
+// traits are all zero for a plain command.
+func (a Agent) traits() adapter.Program {
+	if builtIn := a.adapter(); builtIn != nil {
+		return builtIn.Program()
+	}
+	return adapter.Program{}
+}
+
 func (a Agent) program() []string {
 	if builtIn := a.adapter(); builtIn != nil && len(a.Command) == 0 {
 		return []string{builtIn.Program().Name}
@@ -68,32 +98,14 @@ func (a Agent) program() []string {
 	return a.Command
 }
 
-func (a Agent) launch(inherited []string) (argv, env []string) {
-	// With stdout on a terminal, git and others would start a pager that nobody can leave.
-	env = slices.Concat(inherited, []string{"PAGER=cat", "GIT_PAGER=cat"})
-	if builtIn := a.adapter(); builtIn != nil {
-		args, env := builtIn.Launch(adapter.Options{Model: a.Model, Effort: a.Effort, Args: a.Args, Env: env})
-		return slices.Concat(a.program(), args), env
-	}
-	if a.Model != "" {
-		env = append(env, "PAWL_MODEL="+a.Model)
-	}
-	if a.Effort != "" {
-		env = append(env, "PAWL_EFFORT="+a.Effort)
-	}
-	if a.Shell != "" {
-		return []string{"bash", "-c", a.Shell}, env
-	}
-	return slices.Concat(a.Command, a.Args), env
-}
-
-// CommandLine is what a session runs, as one would type it.
+// CommandLine is what a session runs, as one would type it. WORKTREE and SCRATCH stand for the session's folders.
 func (a Agent) CommandLine() string {
 	if a.Shell != "" {
 		return a.Shell
 	}
-	argv, _ := a.launch(nil)
-	return shell.Quote(argv...)
+	// What cannot be launched is for Check to report.
+	launch, _ := a.launch(nil, "WORKTREE", "SCRATCH")
+	return shell.Quote(launch.Args...)
 }
 
 // Check reports what would keep every session from starting, and how to mend it.
@@ -119,9 +131,12 @@ func (a Agent) Check(root string) error {
 	if err := find(root, program, mend); err != nil {
 		return err
 	}
+	if _, err := a.launch(os.Environ(), root, root); err != nil {
+		return err
+	}
 	// A wrapper may run the program as another user or on another machine.
-	if builtIn != nil && filepath.Base(program) == builtIn.Program().Name {
-		return builtIn.Refusal(os.Environ())
+	if traits := a.traits(); traits.Refusal != nil && filepath.Base(program) == traits.Name {
+		return traits.Refusal(os.Environ())
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func TestResolve(t *testing.T) {
 		assert.Equal(t, want, agent.CommandLine())
 	}
 	_, err := session.Resolve(cfg, "other")
-	require.ErrorContains(t, err, `unknown agent "other" (known: claude, empty and mine)`)
+	require.ErrorContains(t, err, `unknown agent "other" (known: claude, codex, empty, gemini, mine, opencode and pi)`)
 	_, err = session.Resolve(cfg, "empty")
 	require.ErrorContains(t, err, "has no command")
 }

@@ -5,13 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 
+	"github.com/pawl-run/pawl/session/internal/adapter"
+	"github.com/pawl-run/pawl/session/internal/reset"
+	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 )
 
-// linger is how long an agent may stay after its final result.
-const linger = 3 * time.Second
+const (
+	// linger is how long an agent may stay after its final result, and pause after a provisional one.
+	linger, pause = 3 * time.Second, 30 * time.Second
+	// patience is how long a program may wait for its provider. Longer waits are the driver's, which all sessions share.
+	patience = 3 * time.Minute
+)
 
 // stop is why pawl ended a session.
 type stop struct {
@@ -21,12 +29,19 @@ type stop struct {
 
 func (s stop) Error() string { return s.detail }
 
-// guard ends its context when the session has run or been silent for too long, or stays after its end.
+// guard ends its context when the session has run or been silent for too long, oversteps a bound,
+// waits long for its provider, or stays after its end.
 type guard struct {
-	ctx                       context.Context
-	cancel                    context.CancelCauseFunc
-	silence                   time.Duration
-	timeout, stall, lingering *time.Timer
+	ctx                                context.Context
+	cancel                             context.CancelCauseFunc
+	silence                            time.Duration
+	timeout, stall, lingering, waiting *time.Timer
+	// refused is the last failed request, which either output may tell of.
+	refused atomic.Pointer[stop]
+
+	// The bounds are zero where the program keeps to them itself.
+	maxCalls, calls int
+	maxCost, cost   float64
 }
 
 func newGuard(ctx context.Context, spec Spec) *guard {
@@ -35,6 +50,11 @@ func newGuard(ctx context.Context, spec Spec) *guard {
 	g.timeout = g.after(spec.Timeout, stop{journal.TimedOut, fmt.Sprintf("timed out after %s", spec.Timeout)})
 	g.stall = g.after(spec.Stall, stop{journal.Stalled, fmt.Sprintf("no output for %s", spec.Stall)})
 	g.lingering = g.after(0, stop{journal.Crashed, "the agent went on after its final result"})
+	g.waiting = time.AfterFunc(time.Hour, func() { g.cancel(*g.refused.Load()) })
+	g.waiting.Stop()
+	if !spec.Agent.traits().LimitsItself {
+		g.maxCalls, g.maxCost = spec.Agent.MaxTurns, spec.Agent.MaxCostUSD
+	}
 	return g
 }
 
@@ -56,13 +76,56 @@ func (g *guard) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// setEnded is told when the agent gives a final result, and when it goes back to work after one.
-func (g *guard) setEnded(ended bool) {
-	if ended {
-		g.lingering.Reset(linger)
-	} else {
+// heed is told each event of stdout, in order.
+func (g *guard) heed(event adapter.Event) {
+	switch e := event.(type) {
+	case adapter.Text:
+		g.waiting.Stop()
+	case adapter.Working:
+		g.waiting.Stop()
 		g.lingering.Stop()
+	case adapter.ToolCall:
+		g.heed(adapter.Working{})
+		if g.calls++; g.maxCalls > 0 && g.calls > g.maxCalls {
+			g.cancel(stop{journal.OutOfTurns, "it went beyond " + text.Count(g.maxCalls, "tool call")})
+		} else if g.maxCost > 0 && g.cost >= g.maxCost {
+			g.cancel(stop{journal.OutOfTurns, fmt.Sprintf("it reached its budget of $%.4g", g.maxCost)})
+		}
+	case adapter.Usage:
+		if e.CostUSD != nil {
+			g.cost = *e.CostUSD
+		}
+	case adapter.Retry:
+		g.awaitRetry(e)
+	case adapter.End:
+		if e.Provisional {
+			g.lingering.Reset(pause)
+		} else {
+			g.lingering.Reset(linger)
+		}
 	}
+}
+
+func (g *guard) awaitRetry(retry adapter.Retry) {
+	why := stop{retry.Ending, retry.Detail}
+	g.refused.Store(&why)
+	g.waiting.Reset(patience)
+	if retry.Enough || time.Until(reset.Parse(retry.Detail, time.Now())) > patience {
+		g.cancel(why)
+	}
+}
+
+// watchRetries returns a writer for the program's stderr.
+func (g *guard) watchRetries(program adapter.Program) io.Writer {
+	if program.Retrying == nil {
+		return io.Discard
+	}
+	return &lineWriter{each: func(line []byte, _ int64) error {
+		if retry, ok := program.Retrying(line); ok {
+			g.awaitRetry(retry)
+		}
+		return nil
+	}}
 }
 
 // stopOnError ends the session when log fails, as nothing of it would be seen from then on.
@@ -91,5 +154,6 @@ func (g *guard) release() {
 	g.timeout.Stop()
 	g.stall.Stop()
 	g.lingering.Stop()
+	g.waiting.Stop()
 	g.cancel(nil)
 }

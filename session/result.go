@@ -2,9 +2,12 @@ package session
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
+	"github.com/pawl-run/pawl/session/internal/reset"
 	"github.com/pawl-run/pawl/shared/logfile"
 	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/shared/text"
@@ -20,25 +23,42 @@ const (
 // result needs the session's logs to be complete. why counts only if the process was stopped.
 func (a *account) result(spec Spec, exit proc.Exit, why stop) Result {
 	_ = a.lines.flush()
-	env, message := spec.environment(), a.message
+	env, message := spec.secrets(), string(a.message)
 	if a.decode == nil {
 		message = endOfLog(spec, stdoutLog)
 	}
 	// Masking follows cleaning, which could join the parts of a secret.
 	message = strings.TrimSpace(logfile.Mask(env, text.Clean(message)))
 	ending, detail := a.ending(spec, exit, why)
+	if explained, ok := spec.Agent.traits().Exits[exit.Code]; ok && ending == journal.Crashed && !exit.Stopped && exit.Signal == "" {
+		ending = explained
+	}
 	result := Result{
 		LastMessage: text.Tail(message, maxMessage, maxMessage),
+		SessionID:   text.Clip(text.Line(a.id), maxDetail),
 		Session: journal.Session{
 			Ending: ending, Detail: text.Clip(text.Line(logfile.Mask(env, detail)), maxDetail),
 			Exit: exit.Code, Duration: exit.Duration, PeakMemory: exit.PeakMemory,
 			Usage: a.usage, LastWords: text.Tail(message, maxLastWords, maxLastWords),
 		},
 	}
-	if ending == journal.RateLimited {
+	if ending == journal.RateLimited || ending == journal.Overloaded {
+		result.ResetAt = reset.Parse(detail, lastOutput(spec))
+	}
+	if ending == journal.RateLimited && !a.resetAt.IsZero() {
 		result.ResetAt = a.resetAt
 	}
 	return result
+}
+
+// lastOutput is when the session last spoke, from which "in 2 hours" counts however late it is read.
+func lastOutput(spec Spec) (last time.Time) {
+	for _, name := range []string{stdoutLog, stderrLog} {
+		if info, err := os.Stat(filepath.Join(spec.LogDir, name)); err == nil && info.Size() > 0 && info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+	}
+	return last
 }
 
 func (a *account) ending(spec Spec, exit proc.Exit, why stop) (journal.Ending, string) {
@@ -60,7 +80,13 @@ func (a *account) ending(spec Spec, exit proc.Exit, why stop) (journal.Ending, s
 	} else if exit.Code == 0 {
 		detail += " without a final result"
 	}
-	if line := text.Tail(strings.TrimSpace(text.Clean(endOfLog(spec, stderrLog))), 1, maxMessage); line != "" {
+	complaint := strings.TrimSpace(text.Clean(endOfLog(spec, stderrLog)))
+	if loggedOut := spec.Agent.traits().LoggedOut; loggedOut != nil && !a.worked {
+		if line := loggedOut.FindString(complaint); line != "" {
+			return journal.Login, line
+		}
+	}
+	if line := text.Tail(complaint, 1, maxMessage); line != "" {
 		detail += ": " + line
 	}
 	return journal.Crashed, detail

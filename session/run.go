@@ -9,7 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/pawl-run/pawl/shared/logfile"
@@ -20,6 +20,8 @@ import (
 const (
 	stdoutLog = "stdout.log"
 	stderrLog = "stderr.log"
+	// scratchDir holds the program's settings for one session, and goes with it, as they may be secret.
+	scratchDir = "scratch"
 )
 
 // Spec is one session.
@@ -29,7 +31,7 @@ type Spec struct {
 	// Env is the whole environment; nil inherits ours.
 	Env    []string
 	Prompt string
-	// LogDir gets stdout.log and stderr.log.
+	// LogDir gets stdout.log and stderr.log, and for the time of the session a folder named scratch.
 	LogDir string
 	// ExitFile is where the exit is noted for Recover, even if this process is dead by then.
 	ExitFile string
@@ -46,35 +48,52 @@ func (s Spec) environment() []string {
 	return s.Env
 }
 
+// secrets are the variables whose values are masked, if they look secret.
+func (s Spec) secrets() []string {
+	all := slices.Clone(s.environment())
+	for _, server := range s.Agent.MCP {
+		for name, value := range server.Env {
+			all = append(all, name+"="+value)
+		}
+	}
+	return all
+}
+
 // Result is how a session went.
 type Result struct {
 	journal.Session
 	// LastMessage is the agent's last message, or the end of a plain command's stdout:
 	// at most 1 MiB, masked and free of escapes.
 	LastMessage string
+	// SessionID is the program's own name for the session, where its stream gave one.
+	SessionID string
 }
 
 // Run returns when all the session's processes are gone. Cancelling ctx ends it as Interrupted,
 // unless the agent had already given its result. An error means that it could not be started,
 // or that its logs could not be written; in the latter case the Result still tells its ending.
 func Run(ctx context.Context, spec Spec) (Result, error) {
-	argv, env := spec.Agent.launch(spec.environment())
-	stdout, err := logfile.Create(filepath.Join(spec.LogDir, stdoutLog), env)
+	defer os.RemoveAll(filepath.Join(spec.LogDir, scratchDir))
+	command, err := spec.prepare()
 	if err != nil {
 		return Result{}, err
 	}
-	stderr, err := logfile.Create(filepath.Join(spec.LogDir, stderrLog), env)
+	stdout, err := logfile.Create(filepath.Join(spec.LogDir, stdoutLog), spec.secrets())
+	if err != nil {
+		return Result{}, err
+	}
+	stderr, err := logfile.Create(filepath.Join(spec.LogDir, stderrLog), spec.secrets())
 	if err != nil {
 		return Result{}, errors.Join(err, stdout.Close())
 	}
 
 	guard := newGuard(ctx, spec)
 	defer guard.release()
-	seen := newAccount(spec.Agent, guard.setEnded)
+	seen := newAccount(spec.Agent, guard)
 	exit, err := proc.Supervise(guard.ctx, proc.Job{
-		Command:  proc.Command{Argv: argv, Dir: spec.Dir, Env: env, Stdin: strings.NewReader(spec.Prompt)},
+		Command:  command,
 		Stdout:   io.MultiWriter(guard, seen, guard.stopOnError(stdout)),
-		Stderr:   io.MultiWriter(guard, guard.stopOnError(stderr)),
+		Stderr:   io.MultiWriter(guard, guard.watchRetries(spec.Agent.traits()), guard.stopOnError(stderr)),
 		Terminal: true, Hold: spec.Hold, ExitFile: spec.ExitFile,
 	})
 	if err != nil && exit == (proc.Exit{}) {
@@ -91,10 +110,18 @@ func Recover(spec Spec) Result {
 	if !exited {
 		exit = proc.Exit{Code: -1, Stopped: true}
 	}
-	seen := newAccount(spec.Agent, func(bool) {})
+	_ = os.RemoveAll(filepath.Join(spec.LogDir, scratchDir))
+	// Replaying the stream to a guard finds the bounds that the session overstepped.
+	guard := newGuard(context.Background(), Spec{Agent: spec.Agent})
+	defer guard.release()
+	seen := newAccount(spec.Agent, guard)
 	// A missing or unreadable log is a session that said nothing.
 	_ = logfile.Copy(seen, filepath.Join(spec.LogDir, stdoutLog))
-	result := seen.result(spec, exit, stop{journal.Interrupted, "pawl died during the session"})
+	why := guard.reason()
+	if why.ending != journal.OutOfTurns {
+		why = stop{journal.Interrupted, "pawl died during the session"}
+	}
+	result := seen.result(spec, exit, why)
 	if exited && exit.Code == 0 && seen.decode != nil && seen.end == nil {
 		// The final result was on its way to the log when the driver died.
 		result.Ending, result.Detail = journal.Finished, ""

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -23,22 +24,18 @@ func Transcript(w io.Writer, agentName string, r io.Reader) error {
 	if builtIn := adapters[agentName]; builtIn != nil {
 		decode = builtIn.NewDecoder()
 	}
+	out := &page{w: w}
 	lines := lineWriter{each: func(line []byte, omitted int64) error {
 		if omitted > 0 {
-			_, err := fmt.Fprintf(w, "%s [and %d more bytes]\n",
-				text.Clean(string(line[:shownOfLongLine])), omitted+int64(len(line)-shownOfLongLine))
-			return err
+			return out.line(fmt.Sprintf("%s [and %d more bytes]", line[:shownOfLongLine], omitted+int64(len(line)-shownOfLongLine)))
 		}
 		events, understood := decode(line)
 		if !understood {
-			_, err := fmt.Fprintln(w, text.Clean(string(line)))
-			return err
+			return out.line(string(line))
 		}
 		for _, event := range events {
-			if said := describe(event); said != "" {
-				if _, err := fmt.Fprintln(w, text.Clean(said)); err != nil {
-					return err
-				}
+			if err := out.show(event); err != nil {
+				return err
 			}
 		}
 		return nil
@@ -46,7 +43,41 @@ func Transcript(w io.Writer, agentName string, r io.Reader) error {
 	if _, err := io.Copy(&lines, r); err != nil {
 		return err
 	}
-	return lines.flush()
+	return cmp.Or(lines.flush(), out.endLine())
+}
+
+// page joins the pieces of a message, and gives all else a line of its own.
+type page struct {
+	w       io.Writer
+	midLine bool
+}
+
+func (p *page) show(event adapter.Event) error {
+	if said, ok := event.(adapter.Text); ok && said.Piece && said.Text != "" {
+		p.midLine = !strings.HasSuffix(said.Text, "\n")
+		_, err := io.WriteString(p.w, text.Clean(said.Text))
+		return err
+	}
+	if said := describe(event); said != "" {
+		return p.line(said)
+	}
+	return nil
+}
+
+func (p *page) line(s string) error {
+	if err := p.endLine(); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(p.w, text.Clean(s))
+	return err
+}
+
+func (p *page) endLine() (err error) {
+	if p.midLine {
+		p.midLine = false
+		_, err = fmt.Fprintln(p.w)
+	}
+	return err
 }
 
 func describe(event adapter.Event) string {
@@ -60,6 +91,8 @@ func describe(event adapter.Event) string {
 		return "> " + text.Clip(text.Line(e.Tool+" "+e.Subject), maxSubject)
 	case adapter.Notice:
 		return "[" + e.Text + "]"
+	case adapter.Retry:
+		return "[" + text.Line(e.Detail) + "]"
 	case adapter.Limit:
 		return "[usage limit until " + e.ResetAt.Format(time.RFC3339) + "]"
 	case adapter.End:

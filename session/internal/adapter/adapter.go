@@ -2,71 +2,108 @@
 package adapter
 
 import (
-	"time"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 
+	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 )
 
-// Adapter knows one agent program. It starts nothing itself.
+// Adapter knows one agent program. It starts and writes nothing itself.
 type Adapter interface {
 	Program() Program
-	// Launch returns how to run the program unattended, with the prompt on stdin.
-	// Options.Env is the caller's own copy, which it may change.
-	Launch(Options) (args, env []string)
-	// Refusal explains why the program would refuse to run in env, or is nil.
-	Refusal(env []string) error
+	// Launch returns how to run the program unattended, with the prompt on stdin, or which option
+	// it cannot honour. Options.Env is the caller's own copy, which it may change.
+	Launch(Options) (Launch, error)
 	// NewDecoder returns a decoder for the stdout of one process.
 	NewDecoder() Decoder
 }
 
-// Program names an executable, and the command that installs it.
-type Program struct{ Name, Install string }
+// Program describes an executable.
+type Program struct {
+	// Install is the command that installs it.
+	Name, Install string
+	// ReportsCost says that its stream has a cost beside the tokens.
+	ReportsCost bool
+	// LimitsItself says that it keeps to MaxTurns and MaxCostUSD. Otherwise the session does the counting.
+	LimitsItself bool
+	// Exits are the exit codes that explain what would otherwise be a crash.
+	Exits map[int]journal.Ending
+	// LoggedOut, unless nil, matches the line of stderr with which it gives up at its start for want of a login.
+	LoggedOut *regexp.Regexp
+	// Refusal, unless nil, explains why the program would refuse to run in env.
+	Refusal func(env []string) error
+	// Retrying, unless nil, reads a line of stderr, for programs that tell of failed requests only there.
+	Retrying func(line []byte) (Retry, bool)
+}
 
 // Options are what a session asks of its agent. Empty ones leave the program's defaults.
 type Options struct {
 	Model, Effort string
+	MaxTurns      int
+	MaxCostUSD    float64
+	// ReadOnly leaves the model no tool that changes a file.
+	ReadOnly bool
 	// Args are the user's extra arguments.
-	Args []string
-	Env  []string
+	Args, Extensions []string
+	MCP              []Server
+	Env              []string
+	// Dir is where the program works, and Scratch the folder for Launch.Files.
+	Dir, Scratch string
 }
 
-// Decoder turns lines of output, given in order, into events. It must not keep line.
-// A line may be understood and still come to no event.
-type Decoder func(line []byte) (events []Event, understood bool)
+// Server is an MCP server. It has either a URL or a Script, which is an executable that takes no arguments.
+type Server struct{ Name, Script, URL string }
 
-// Event is one of the types below.
-type Event interface{ event() }
-
-// Text is a message from the agent.
-type Text struct {
-	Text string
-	// Subagent marks the words of an agent that the session's own has started.
-	Subagent bool
+// Getenv returns a variable of the session's environment.
+func (o Options) Getenv(name string) string {
+	for _, variable := range slices.Backward(o.Env) {
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value
+		}
+	}
+	return ""
 }
 
-// ToolCall is a tool that the agent uses. Subject is what on, such as a command or a path.
-type ToolCall struct{ Tool, Subject string }
-
-// Notice is something for a reader of the transcript, on which nothing depends.
-type Notice struct{ Text string }
-
-// Usage is all that the session has consumed so far.
-type Usage struct{ journal.Usage }
-
-// Limit says that the provider refuses requests until ResetAt.
-type Limit struct{ ResetAt time.Time }
-
-// End is the agent's final result. Its Ending never depends on what a model wrote.
-type End struct {
-	Ending journal.Ending
-	Detail string
-	// Message is the final answer, where the result repeats it.
-	Message string
+// CheckEffort refuses a level that the program would pass over in silence.
+func (o Options) CheckEffort(levels ...string) error {
+	if o.Effort == "" || slices.Contains(levels, o.Effort) {
+		return nil
+	}
+	return fmt.Errorf("it has no effort %q; choose among %s", o.Effort, text.List(levels, 0))
 }
 
-func (Text) event()     {}
-func (ToolCall) event() {}
-func (Notice) event()   {}
-func (Usage) event()    {}
-func (Limit) event()    {}
-func (End) event()      {}
+// Launch is a command line without its program, and what must exist while it runs.
+type Launch struct {
+	Args, Env []string
+	Files     []File
+}
+
+// File is a file below Options.Scratch, or a symbolic link if LinkTo is set.
+type File struct{ Path, Content, LinkTo string }
+
+// Flag adds name and each value that is not empty to the arguments.
+func (l *Launch) Flag(name string, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			l.Args = append(l.Args, name, value)
+		}
+	}
+}
+
+// Write adds a file, and returns its path.
+func (l *Launch) Write(folder, name, content string) string {
+	path := filepath.Join(folder, name)
+	l.Files = append(l.Files, File{Path: path, Content: content})
+	return path
+}
+
+// JSON encodes plain data, which cannot fail.
+func JSON(value any) string {
+	data, _ := json.Marshal(value)
+	return string(data)
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pawl-run/pawl/session/internal/adapter"
@@ -24,25 +25,56 @@ type Adapter struct{}
 
 // Program implements adapter.Adapter.
 func (Adapter) Program() adapter.Program {
-	return adapter.Program{Name: "claude", Install: "npm install -g @anthropic-ai/claude-code"}
+	return adapter.Program{
+		Name: "claude", Install: "npm install -g @anthropic-ai/claude-code",
+		ReportsCost: true, LimitsItself: true, Refusal: refusal,
+	}
 }
 
 // Launch implements adapter.Adapter.
-func (Adapter) Launch(o adapter.Options) (args, env []string) {
-	args = []string{"-p", "--output-format", "stream-json", "--verbose", "--dangerously-skip-permissions", "--strict-mcp-config"}
-	if o.Model != "" {
-		args = append(args, "--model", o.Model)
+func (Adapter) Launch(o adapter.Options) (l adapter.Launch, err error) {
+	l.Args = []string{"-p", "--output-format", "stream-json", "--verbose", "--dangerously-skip-permissions", "--strict-mcp-config"}
+	l.Flag("--model", o.Model)
+	if o.MaxTurns > 0 {
+		l.Flag("--max-turns", strconv.Itoa(o.MaxTurns))
 	}
+	if o.MaxCostUSD > 0 {
+		l.Flag("--max-budget-usd", strconv.FormatFloat(o.MaxCostUSD, 'f', -1, 32))
+	}
+	if o.ReadOnly {
+		l.Flag("--tools", "Read,Grep,Glob")
+	}
+	if len(o.MCP) > 0 {
+		l.Flag("--mcp-config", l.Write(o.Scratch, "mcp.json", mcpConfig(o.MCP)))
+	}
+	l.Flag("--plugin-dir", o.Extensions...)
+	l.Args = append(l.Args, o.Args...)
+
 	// Some releases refuse to start inside another Claude Code session, which they know by this variable.
-	env = slices.DeleteFunc(o.Env, func(variable string) bool { return strings.HasPrefix(variable, "CLAUDECODE=") })
+	l.Env = slices.Concat(defaults, slices.DeleteFunc(o.Env, func(variable string) bool { return strings.HasPrefix(variable, "CLAUDECODE=") }))
 	if o.Effort != "" {
-		env = append(env, "CLAUDE_CODE_EFFORT_LEVEL="+o.Effort)
+		l.Env = append(l.Env, "CLAUDE_CODE_EFFORT_LEVEL="+o.Effort)
 	}
-	return append(args, o.Args...), slices.Concat(defaults, env)
+	return l, o.CheckEffort("low", "medium", "high", "xhigh", "max")
 }
 
-// Refusal implements adapter.Adapter.
-func (Adapter) Refusal(env []string) error {
+func mcpConfig(servers []adapter.Server) string {
+	type entry struct {
+		Type    string `json:"type"`
+		Command string `json:"command,omitempty"`
+		URL     string `json:"url,omitempty"`
+	}
+	entries := map[string]entry{}
+	for _, server := range servers {
+		entries[server.Name] = entry{Type: "stdio", Command: server.Script}
+		if server.URL != "" {
+			entries[server.Name] = entry{Type: "http", URL: server.URL}
+		}
+	}
+	return `{"mcpServers":` + adapter.JSON(entries) + `}`
+}
+
+func refusal(env []string) error {
 	if os.Geteuid() == 0 && !slices.Contains(env, "IS_SANDBOX=1") {
 		return errors.New("as root, Claude Code refuses to run without permission prompts; " +
 			"run pawl as another user, or set IS_SANDBOX=1 yourself if this is a throwaway container")

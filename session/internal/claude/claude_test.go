@@ -62,6 +62,7 @@ func TestEndings(t *testing.T) {
 func TestEvents(t *testing.T) {
 	cost := 0.25
 	assert.Equal(t, []adapter.Event{
+		adapter.Started{ID: "s1"},
 		adapter.Text{Text: "Looking."},
 		adapter.Usage{Usage: journal.Usage{Input: 10}},
 		adapter.ToolCall{Tool: "Bash", Subject: "ls"},
@@ -70,7 +71,7 @@ func TestEvents(t *testing.T) {
 		adapter.Limit{ResetAt: time.Unix(1900000000, 0).UTC()},
 		adapter.Usage{Usage: journal.Usage{Input: 15, Output: 2, CacheRead: 3, CacheWrite: 4, CostUSD: &cost}},
 		adapter.End{Ending: journal.Finished, Message: "Done."},
-	}, decode(t, `{"type":"system","subtype":"init"}
+	}, decode(t, `{"type":"system","subtype":"init","session_id":"s1"}
 		{"type":"assistant","message":{"id":"1","usage":{"input_tokens":10},"content":[{"type":"text","text":"Looking."}]}}
 		{"type":"assistant","message":{"id":"1","usage":{"input_tokens":10},"content":[{"type":"tool_use","name":"Bash","input":{"command":"ls"}}]}}
 		{"type":"user","message":{"content":"a string, not blocks"}}
@@ -82,8 +83,9 @@ func TestEvents(t *testing.T) {
 }
 
 func TestRootIsRefusedUnlessTheUserDeclaredASandbox(t *testing.T) {
-	assert.Equal(t, os.Geteuid() == 0, claude.Adapter{}.Refusal(nil) != nil)
-	require.NoError(t, claude.Adapter{}.Refusal([]string{"IS_SANDBOX=1"}))
-	_, env := claude.Adapter{}.Launch(adapter.Options{})
-	assert.NotContains(t, strings.Join(env, " "), "IS_SANDBOX")
+	assert.Equal(t, os.Geteuid() == 0, claude.Adapter{}.Program().Refusal(nil) != nil)
+	require.NoError(t, claude.Adapter{}.Program().Refusal([]string{"IS_SANDBOX=1"}))
+	launch, err := claude.Adapter{}.Launch(adapter.Options{})
+	require.NoError(t, err)
+	assert.NotContains(t, strings.Join(launch.Env, " "), "IS_SANDBOX")
 }

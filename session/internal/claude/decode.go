@@ -1,9 +1,6 @@
 package claude
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -15,6 +12,7 @@ import (
 type record struct {
 	Type    string `json:"type"`
 	Subtype string `json:"subtype"`
+	Session string `json:"session_id"`
 	Parent  string `json:"parent_tool_use_id"`
 	Message struct {
 		ID      string  `json:"id"`
@@ -32,17 +30,10 @@ type record struct {
 }
 
 type block struct {
-	Type  string `json:"type"`
-	Text  string `json:"text"`
-	Name  string `json:"name"`
-	Input struct {
-		Command     string `json:"command"`
-		FilePath    string `json:"file_path"`
-		Pattern     string `json:"pattern"`
-		URL         string `json:"url"`
-		Query       string `json:"query"`
-		Description string `json:"description"`
-	} `json:"input"`
+	Type  string            `json:"type"`
+	Text  string            `json:"text"`
+	Name  string            `json:"name"`
+	Input adapter.Arguments `json:"input"`
 }
 
 type tokens struct {
@@ -52,11 +43,8 @@ type tokens struct {
 	CacheWrite int64 `json:"cache_creation_input_tokens"`
 }
 
-func (t tokens) addTo(u journal.Usage) journal.Usage {
-	return journal.Usage{
-		Input: u.Input + t.Input, Output: u.Output + t.Output,
-		CacheRead: u.CacheRead + t.CacheRead, CacheWrite: u.CacheWrite + t.CacheWrite,
-	}
+func (t tokens) usage() journal.Usage {
+	return journal.Usage{Input: t.Input, Output: t.Output, CacheRead: t.CacheRead, CacheWrite: t.CacheWrite}
 }
 
 type decoder struct {
@@ -65,14 +53,12 @@ type decoder struct {
 	// counted is the last message whose usage is in soFar; each block of a message repeats it.
 	counted string
 	// soFar is a lower bound, for a session that never reaches its result.
-	soFar journal.Usage
+	soFar adapter.Usage
 }
 
 func (d *decoder) decode(line []byte) ([]adapter.Event, bool) {
 	var r record
-	// A field of an unexpected type must not cost us the rest of its line.
-	var mismatch *json.UnmarshalTypeError
-	if err := json.Unmarshal(line, &r); err != nil && !errors.As(err, &mismatch) {
+	if !adapter.Unmarshal(line, &r) {
 		return nil, false
 	}
 	switch r.Type {
@@ -86,6 +72,8 @@ func (d *decoder) decode(line []byte) ([]adapter.Event, bool) {
 		}
 	case "system":
 		switch r.Subtype {
+		case "init":
+			return []adapter.Event{adapter.Started{ID: r.Session}}, true
 		case "api_retry":
 			return []adapter.Event{adapter.Notice{Text: fmt.Sprintf("request failed (%s), retry %d", r.Error, r.Attempt)}}, true
 		case "compact_boundary":
@@ -106,17 +94,16 @@ func (d *decoder) message(r *record) (events []adapter.Event) {
 		return nil
 	}
 	for _, b := range r.Message.Content {
-		switch in := b.Input; b.Type {
+		switch b.Type {
 		case "text":
 			events = append(events, adapter.Text{Text: b.Text, Subagent: r.Parent != ""})
 		case "tool_use":
-			subject := cmp.Or(in.Command, in.FilePath, in.Pattern, in.URL, in.Query, in.Description)
-			events = append(events, adapter.ToolCall{Tool: b.Name, Subject: subject})
+			events = append(events, b.Input.Call(b.Name))
 		}
 	}
 	if r.Message.Usage != nil && r.Message.ID != d.counted {
-		d.counted, d.soFar = r.Message.ID, r.Message.Usage.addTo(d.soFar)
-		events = append(events, adapter.Usage{Usage: d.soFar})
+		d.counted = r.Message.ID
+		events = append(events, d.soFar.Add(r.Message.Usage.usage()))
 	}
 	return events
 }

@@ -1,0 +1,67 @@
+// Package codex adapts OpenAI's Codex, run as `codex exec --json` in its own sandbox.
+package codex
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/pawl-run/pawl/session/internal/adapter"
+	"github.com/pawl-run/pawl/store/outbox"
+)
+
+// Adapter is the adapter.Adapter for Codex.
+type Adapter struct{}
+
+// Program implements adapter.Adapter.
+func (Adapter) Program() adapter.Program {
+	return adapter.Program{Name: "codex", Install: "npm install -g @openai/codex"}
+}
+
+// Launch implements adapter.Adapter. The values of -c are TOML, whose strings can be written as JSON's.
+func (Adapter) Launch(o adapter.Options) (adapter.Launch, error) {
+	l := adapter.Launch{Env: o.Env, Args: []string{
+		"exec", "--json", "-c", `approval_policy="never"`,
+		// Without this a refused connection is retried for ever. Unlike --disable, -c suits releases that lack the feature.
+		"-c", "features.unbounded_connection_retries=false",
+	}}
+	if o.ReadOnly {
+		l.Flag("--sandbox", "read-only")
+	} else {
+		l.Flag("--sandbox", "workspace-write")
+		// Otherwise not even a test's server on loopback can be reached.
+		l.Flag("-c", "sandbox_workspace_write.network_access=true")
+		l.Flag("--add-dir", exchangeFolders(o)...)
+	}
+	l.Flag("--model", o.Model)
+	if o.Effort != "" {
+		l.Flag("-c", "model_reasoning_effort="+adapter.JSON(o.Effort))
+	}
+	for _, server := range o.MCP {
+		where := "command=" + adapter.JSON(server.Script)
+		if server.URL != "" {
+			where = "url=" + adapter.JSON(server.URL)
+		}
+		// A tool that asks for approval would always be refused.
+		l.Flag("-c", fmt.Sprintf(`mcp_servers.%s={%s,default_tools_approval_mode="approve"}`, server.Name, where))
+	}
+	l.Args = slices.Concat(l.Args, o.Args, []string{"-"})
+	if len(o.Extensions) > 0 {
+		return l, errors.New("it cannot load an extension for one run; install the plug-in in Codex, and remove extensions under [agents.codex]")
+	}
+	return l, nil
+}
+
+// exchangeFolders are where a session writes to pawl.
+func exchangeFolders(o adapter.Options) (folders []string) {
+	for _, name := range []string{outbox.Variable, "PAWL_REPORT"} {
+		if file := o.Getenv(name); file != "" {
+			folders = append(folders, filepath.Dir(file))
+		}
+	}
+	return slices.Compact(folders)
+}
+
+// NewDecoder implements adapter.Adapter.
+func (Adapter) NewDecoder() adapter.Decoder { return (&decoder{open: map[string]bool{}}).decode }

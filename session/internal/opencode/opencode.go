@@ -1,0 +1,73 @@
+// Package opencode adapts opencode, run as `opencode run --format json`.
+package opencode
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/pawl-run/pawl/session/internal/adapter"
+)
+
+// A read-only session is an agent of its own, whose rules come after all others and so win.
+// The built-in "plan" agent still has a shell.
+const (
+	reader      = "pawl-read-only"
+	readerRules = `{"mode":"primary","permission":{"*":"deny","read":"allow","grep":"allow","glob":"allow","list":"allow"}}`
+)
+
+// Adapter is the adapter.Adapter for opencode.
+type Adapter struct{}
+
+// Program implements adapter.Adapter.
+func (Adapter) Program() adapter.Program {
+	return adapter.Program{Name: "opencode", Install: "npm install -g opencode-ai", ReportsCost: true, Retrying: retrying}
+}
+
+type settings struct {
+	MCP     map[string]server          `json:"mcp,omitempty"`
+	Plugins []string                   `json:"plugin,omitempty"`
+	Agents  map[string]json.RawMessage `json:"agent,omitempty"`
+}
+
+type server struct {
+	Type    string   `json:"type"`
+	Command []string `json:"command,omitempty"`
+	URL     string   `json:"url,omitempty"`
+}
+
+// Launch implements adapter.Adapter.
+func (Adapter) Launch(o adapter.Options) (l adapter.Launch, err error) {
+	// Without --dir it works in $PWD, without --title it asks a model for one, and only its log tells of retries.
+	l.Args = []string{"run", "--format", "json", "--auto", "--dir", o.Dir, "--title", "pawl", "--print-logs", "--log-level", "ERROR"}
+	l.Env = slices.Concat([]string{"OPENCODE_DISABLE_AUTOUPDATE=1"}, o.Env)
+	l.Flag("--model", o.Model)
+	l.Flag("--variant", o.Effort)
+	own := settings{Plugins: o.Extensions, MCP: map[string]server{}}
+	for _, s := range o.MCP {
+		own.MCP[s.Name] = server{Type: "local", Command: []string{s.Script}}
+		if s.URL != "" {
+			own.MCP[s.Name] = server{Type: "remote", URL: s.URL}
+		}
+	}
+	if o.ReadOnly {
+		own.Agents = map[string]json.RawMessage{reader: json.RawMessage(readerRules)}
+		l.Flag("--agent", reader)
+	}
+	l.Args = append(l.Args, o.Args...)
+
+	// It lays both of these over the user's files, and the user may be using one.
+	switch content := adapter.JSON(own); {
+	case content == "{}":
+	case o.Getenv("OPENCODE_CONFIG_CONTENT") == "":
+		l.Env = append(l.Env, "OPENCODE_CONFIG_CONTENT="+content)
+	case o.Getenv("OPENCODE_CONFIG") == "":
+		l.Env = append(l.Env, "OPENCODE_CONFIG="+l.Write(o.Scratch, "opencode.json", content))
+	default:
+		err = errors.New("pawl needs OPENCODE_CONFIG or OPENCODE_CONFIG_CONTENT for the session's settings, and both are set; unset one")
+	}
+	return l, err
+}
+
+// NewDecoder implements adapter.Adapter.
+func (Adapter) NewDecoder() adapter.Decoder { return new(decoder).decode }

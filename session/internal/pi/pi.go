@@ -1,0 +1,54 @@
+// Package pi adapts the pi coding agent, run as `pi --mode json -p`.
+package pi
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/pawl-run/pawl/session/internal/adapter"
+)
+
+var loggedOut = regexp.MustCompile(`(?m)^(Error: )?No (API key|models available).*`)
+
+// Adapter is the adapter.Adapter for pi.
+type Adapter struct{}
+
+// Program implements adapter.Adapter.
+func (Adapter) Program() adapter.Program {
+	return adapter.Program{Name: "pi", Install: "npm install -g @earendil-works/pi-coding-agent", ReportsCost: true, LoggedOut: loggedOut}
+}
+
+// Launch implements adapter.Adapter.
+func (Adapter) Launch(o adapter.Options) (l adapter.Launch, err error) {
+	l.Args, l.Env = []string{"--mode", "json", "-p"}, slices.Concat([]string{"PI_SKIP_VERSION_CHECK=1"}, o.Env)
+	l.Flag("--model", o.Model)
+	l.Flag("--thinking", o.Effort)
+	if o.ReadOnly {
+		// The list alone would leave the tools of the user's own MCP servers.
+		l.Args = append(l.Args, "--tools", "read,grep,find,ls", "--no-mcp")
+	}
+	if len(o.MCP) > 0 {
+		l.Flag("--extension", l.Write(o.Scratch, "mcp.mjs", mcpExtension(o.MCP)))
+	}
+	l.Flag("--extension", o.Extensions...)
+	l.Args = append(l.Args, o.Args...)
+	return l, o.CheckEffort("off", "minimal", "low", "medium", "high", "xhigh", "max")
+}
+
+func mcpExtension(servers []adapter.Server) string {
+	type entry struct {
+		Command  string `json:"command,omitempty"`
+		URL      string `json:"url,omitempty"`
+		Exposure string `json:"exposure"`
+	}
+	source := "export default function (pi) {\n"
+	for _, server := range servers {
+		source += fmt.Sprintf("  pi.registerMcpServer(%s, %s);\n",
+			adapter.JSON(server.Name), adapter.JSON(entry{Command: server.Script, URL: server.URL, Exposure: "direct"}))
+	}
+	return source + "}\n"
+}
+
+// NewDecoder implements adapter.Adapter.
+func (Adapter) NewDecoder() adapter.Decoder { return new(decoder).decode }
