@@ -104,3 +104,8 @@ func (d Dir) Running() bool {
 	_ = lock.Unlock()
 	return err == nil && !free
 }
+
+// Inbox is the file with the messages for one session, a JSON string a line.
+func (d Dir) Inbox(task string, attempt int) string {
+	return filepath.Join(string(d), "inbox", task+"-"+strconv.Itoa(attempt))
+}

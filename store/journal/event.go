@@ -31,7 +31,8 @@ const (
 	GateRan  Type = "gate_ran"
 	// Landing announces that the branch is about to move to the Candidate's commit.
 	Landing Type = "landing"
-	Landed  Type = "landed"
+	// Landed closes a task. Its Candidate has no commit where the owner's word closed it and nothing changed.
+	Landed Type = "landed"
 	// NotLanded withdraws a Landing whose move did not happen.
 	NotLanded Type = "not_landed"
 
@@ -40,6 +41,23 @@ const (
 	// TaskRetried gives a failed or blocked task a fresh start. Text is a note for its next session.
 	TaskRetried Type = "task_retried"
 	TaskDropped Type = "task_dropped"
+
+	// TaskStarted says that a person works on the task, in their own checkout.
+	TaskStarted Type = "task_started"
+	// Submitted queues a Candidate that a person put forward.
+	Submitted Type = "submitted"
+	// Told is a message, in Text, for a task's present and later sessions.
+	Told Type = "told"
+
+	Logged  Type = "logged"
+	Learned Type = "learned"
+	// LearningRevised changes the standing or the enforcement of the Learning with that id.
+	LearningRevised Type = "learning_revised"
+	Decided         Type = "decided"
+	// LifecycleChanged moves the plan as a whole. Text is the reason, if any.
+	LifecycleChanged Type = "lifecycle_changed"
+	// Edited says, in Text, what a command changed in the plan file.
+	Edited Type = "edited"
 
 	// Paused keeps every session of Agent from starting before Until.
 	Paused Type = "paused"
@@ -84,6 +102,11 @@ type Event struct {
 	Setback   *Setback   `json:"setback,omitempty"`
 	Block     *Block     `json:"block,omitempty"`
 	Limit     *Limit     `json:"limit,omitempty"`
+	Report    *Report    `json:"report,omitempty"`
+	Log       *Log       `json:"log,omitempty"`
+	Learning  *Learning  `json:"learning,omitempty"`
+	Decision  *Decision  `json:"decision,omitempty"`
+	Lifecycle Lifecycle  `json:"lifecycle,omitempty"`
 }
 
 // Limit is how many sessions may run at once, and the bound that holds it there.
@@ -126,6 +149,8 @@ const (
 	GateFailed SetbackKind = "gate"
 	// Unproved work passed its gates, but they prove too little about it.
 	Unproved SetbackKind = "unproved"
+	// Unanswered work does not meet a condition of done.
+	Unanswered SetbackKind = "condition"
 	// GaveUp means that too many sessions in a row were cut short.
 	GaveUp SetbackKind = "gave-up"
 )

@@ -110,6 +110,7 @@ type Candidate struct {
 	Base string `json:"base"`
 	// Snapshot is a commit of everything that was left.
 	Snapshot string `json:"snapshot"`
+	Hand     *Hand  `json:"hand,omitempty"`
 
 	// Commit is what would land, as a child of Onto. It and the fields below are set by the landing queue.
 	Commit string `json:"commit,omitempty"`
@@ -119,7 +120,12 @@ type Candidate struct {
 	Verdicts []string `json:"verdicts,omitempty"`
 	Changed  []string `json:"changed,omitempty"`
 	LeftOut  []string `json:"left_out,omitempty"`
+	// Answers settle the conditions of done.
+	Answers []Answer `json:"answers,omitempty"`
 }
+
+// OnOwnersWord reports whether the owner closed the task without its own gate.
+func (c *Candidate) OnOwnersWord() bool { return c != nil && c.Hand != nil && c.Hand.Word != "" }
 
 // Excused reports whether the session was cut short by something other than its own work.
 // What it left is the next attempt's start, and uses up no retry.

@@ -36,6 +36,7 @@ func (c *checker) check(top *place) {
 	if strings.HasPrefix(p.Base, "-") || strings.ContainsFunc(p.Base, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }) {
 		c.fail(top.Key("base"), "base %s cannot be the name of a branch, tag or commit", quoted(p.Base))
 	}
+	p.Paths = c.globs(p.Paths, "paths", top.Key("paths"))
 	p.Protect = c.globs(p.Protect, "protect", top.Key("protect"))
 	p.CommonFiles = c.globs(p.CommonFiles, "common_files", top.Key("common_files"))
 	for _, name := range slices.Sorted(maps.Keys(p.Pools)) {
@@ -48,6 +49,7 @@ func (c *checker) check(top *place) {
 	c.tasks(top.Key("task"))
 	c.conditions(top.Key("condition"))
 	c.rules(top.Key("rule"))
+	c.narrative()
 }
 
 func (c *checker) fail(at *place, format string, args ...any) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/pawl-run/pawl/shared/glob"
@@ -17,7 +16,8 @@ func (c *checker) conditions(list *place) {
 	for i, condition := range c.plan.Conditions {
 		at := list.Item(i)
 		who := c.id(&condition.ID, "condition", seen, at)
-		if slices.Contains([]string{"C1", "C2", "C3"}, strings.ToUpper(condition.ID)) {
+		condition.line = at.Line
+		if IsBuiltIn(condition.ID) {
 			c.fail(at.Key("id"), "%s has a reserved id: pawl itself checks C1 to C3, so number yours from C4", who)
 		}
 		if condition.Statement = strings.TrimSpace(condition.Statement); condition.Statement == "" {
@@ -68,5 +68,10 @@ func (c *checker) ruleFile(rule *Rule, who string, at *place) {
 		c.fail(at, "%s: file %s is outside the repository; write it relative to the plan's folder", who, quoted(rule.File))
 	case !isFile(filepath.Join(filepath.Dir(c.src.Path), rule.File)):
 		c.fail(at, "%s: file %s does not exist; write it relative to the plan's folder", who, quoted(rule.File))
+	default:
+		content, err := c.beside(rule.File)
+		if rule.Text = strings.TrimSpace(content); err != nil {
+			c.fail(at, "%s: file %s: %v", who, quoted(rule.File), err)
+		}
 	}
 }

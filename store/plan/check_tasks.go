@@ -48,6 +48,9 @@ func (c *checker) task(task *Task, who string, at *place) {
 		if task.DoneWhen[i] = strings.TrimSpace(task.DoneWhen[i]); task.DoneWhen[i] == "" {
 			c.fail(at.Key("done_when").Item(i), "%s has an empty statement in done_when; write or remove it", who)
 		}
+		if id, _ := splitCondition(task.DoneWhen[i]); id != "" && (IsBuiltIn(id) || slices.ContainsFunc(c.plan.Conditions, func(c *Condition) bool { return c.ID == id })) {
+			c.fail(at.Key("done_when").Item(i), "%s reuses %s, the id of one of the plan's conditions; give it another", who, id)
+		}
 	}
 	task.Files = c.globs(task.Files, who+": files", at.Key("files"))
 	task.Uses = c.uses(task.Uses, who, at.Key("uses"))

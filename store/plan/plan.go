@@ -13,8 +13,12 @@ type Plan struct {
 	ID string `toml:"-"`
 	// Path is the absolute path of the file.
 	Path string `toml:"-"`
+	// Narrative is the prose around the tasks, from PLAN.md, without comments and empty sections.
+	Narrative string `toml:"-"`
 
-	Title       string         `toml:"title"`
+	Title string `toml:"title"`
+	// Paths are where the plan's work lies. Edits there should be logged.
+	Paths       []string       `toml:"paths"`
 	Base        string         `toml:"base"`
 	Checks      []string       `toml:"checks"`
 	Protect     []string       `toml:"protect"`
@@ -140,9 +144,10 @@ func (g *Gate) Digest() string {
 type Condition struct {
 	ID        string `toml:"id"`
 	Statement string `toml:"statement"`
+	line      int
 }
 
-// Rule is advice that reaches an agent at the step it applies to.
+// Rule is advice that reaches an agent at the step it applies to. Once the plan is read, Text holds that of File.
 type Rule struct {
 	ID       string `toml:"id"`
 	When     When   `toml:"when"`

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"cmp"
+
 	"github.com/pawl-run/pawl/store/journal"
 )
 
@@ -27,6 +29,10 @@ func (s *State) Apply(e *journal.Event) {
 		s.Landing = e.Candidate
 	case journal.NotLanded:
 		s.Landing = nil
+	case journal.Logged, journal.Learned, journal.LearningRevised, journal.Decided:
+		s.remember(e)
+	case journal.LifecycleChanged:
+		s.Lifecycle = e.Lifecycle
 	case journal.Paused:
 		s.pause(e)
 	case journal.LimitChanged:
@@ -84,6 +90,16 @@ func (s *State) applyToTask(t *Task, e *journal.Event) {
 		t.setBack(e.Setback, Failed)
 	case journal.Landed:
 		s.land(t, e.Candidate)
+	case journal.TaskStarted:
+		t.Phase, t.Underway, t.Block, t.TakenUp = ByHand, true, nil, cmp.Or(t.TakenUp, e.Seq)
+	case journal.Submitted:
+		if e.Candidate != nil {
+			t.before.phase, t.before.work = t.Phase, t.Work
+			t.Phase, t.Underway, t.Work, t.Refused = Queued, true, e.Candidate, nil
+			s.FreshStart = e.Seq
+		}
+	case journal.Told:
+		t.Notes = append(t.Notes, e.Text)
 	case journal.TaskBlocked:
 		if e.Block != nil && !t.Settled() {
 			t.Phase, t.Block, t.BlockedBy = Blocked, e.Block, e.By
@@ -106,6 +122,7 @@ func (t *Task) endAttempt(e *journal.Event) {
 		t.Attempts = t.Attempts[:len(t.Attempts)-1]
 	} else {
 		t.Last().Session, t.Last().Ended, t.Last().Block = e.Session, e.At, e.Block
+		t.Last().Report = e.Report
 		t.countEnding(e.Session.Ending)
 	}
 	if e.Session != nil && e.Candidate != nil {
@@ -138,6 +155,11 @@ func (t *Task) setBack(setback *journal.Setback, next Phase) {
 	if setback == nil || t.Phase > Queued {
 		return
 	}
+	if t.Phase == Queued && t.Work.Hand != nil {
+		t.Phase, t.Work, t.Refused = t.before.phase, t.before.work, setback
+		t.Underway = t.Phase == ByHand
+		return
+	}
 	if t.Counts(setback.Kind) {
 		t.Failures++
 	} else {
@@ -153,7 +175,8 @@ func (t *Task) restart(note string) {
 	if note != "" {
 		t.Notes = append(t.Notes, note)
 	}
-	if t.Phase == Failed || t.Phase == Blocked || t.Phase == Dropped {
+	if t.Phase == Failed || t.Phase == Blocked || t.Phase == Dropped || t.Phase == ByHand {
+		t.Underway = false
 		t.Phase, t.Block, t.DropReason = Idle, nil, ""
 		t.Failures, t.Conflicts, t.Interruptions, t.Refusals = 0, 0, 0, 0
 	}
@@ -169,8 +192,10 @@ func (s *State) land(t *Task, candidate *journal.Candidate) {
 			t.Proof = append(t.Proof, run)
 		}
 	}
-	s.Landing = nil
-	s.Steps = append(s.Steps, Step{Commit: candidate.Commit, Tree: candidate.Tree, Task: candidate.Task})
+	if candidate.Commit != "" {
+		s.Landing = nil
+		s.Steps = append(s.Steps, Step{Commit: candidate.Commit, Tree: candidate.Tree, Task: candidate.Task})
+	}
 }
 
 func (s *State) adopt(e *journal.Event) {
@@ -199,5 +224,6 @@ func (s *State) noteGateRun(e *journal.Event) {
 		}
 	case run.Result != journal.NoAnswer:
 		s.verified[run.Digest] = run.Result == journal.Pass
+		s.onceVerified[run.Gate.ID] = s.onceVerified[run.Gate.ID] || run.Result == journal.Pass
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
 )
 
 // State is what a plan's events add up to.
@@ -31,18 +32,21 @@ type State struct {
 	// RunTime is the time that all runs had taken at Clock.
 	RunTime time.Duration
 	Clock   time.Time
+	Memory
+	Lifecycle journal.Lifecycle
 	// LastRun is the newest run, live or not.
 	LastRun *Run
 	Notices []Notice
 
-	tasks    map[string]*Task
-	open     map[string]*Task
-	gateRuns map[string]*GateRun
-	failedAs map[string]bool // by digest
-	verified map[string]bool // by digest
-	newest   map[string]*GateRun
-	pauses   map[string]Pause
-	peaks    []uint64
+	tasks        map[string]*Task
+	open         map[string]*Task
+	gateRuns     map[string]*GateRun
+	failedAs     map[string]bool // by digest
+	verified     map[string]bool // by digest
+	onceVerified map[string]bool // by gate id
+	newest       map[string]*GateRun
+	pauses       map[string]Pause
+	peaks        []uint64
 }
 
 // Step is one move of the branch.
@@ -82,7 +86,7 @@ func New() *State {
 	return &State{
 		tasks: map[string]*Task{}, open: map[string]*Task{}, gateRuns: map[string]*GateRun{},
 		failedAs: map[string]bool{}, verified: map[string]bool{}, newest: map[string]*GateRun{},
-		pauses: map[string]Pause{},
+		pauses: map[string]Pause{}, onceVerified: map[string]bool{}, Lifecycle: journal.Draft,
 	}
 }
 
@@ -131,7 +135,16 @@ func (s *State) SeenToFail(digest string) bool { return s.failedAs[digest] || s.
 // Verified reports whether the known-fail case of the gate with that digest failed as it should when last tried.
 func (s *State) Verified(digest string) bool { return s.verified[digest] }
 
-// Proves reports whether the candidate cites evidence, and all of it is a recorded pass on its own tree.
+// FailedItself reports whether the own command of the gate with that digest was ever seen to fail on a tree.
+func (s *State) FailedItself(digest string) bool { return s.failedAs[digest] }
+
+// Stale reports whether a gate was verified under an earlier definition only.
+func (s *State) Stale(gate *plan.Gate) bool {
+	return s.onceVerified[gate.ID] && !s.verified[gate.Digest()]
+}
+
+// Proves reports whether all that the candidate cites is a recorded pass on its own tree.
+// Only the owner's word may cite nothing.
 func (s *State) Proves(candidate *journal.Candidate) bool {
 	for _, id := range candidate.Verdicts {
 		run := s.gateRuns[id]
@@ -139,5 +152,5 @@ func (s *State) Proves(candidate *journal.Candidate) bool {
 			return false
 		}
 	}
-	return len(candidate.Verdicts) > 0
+	return len(candidate.Verdicts) > 0 || candidate.OnOwnersWord()
 }

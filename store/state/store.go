@@ -39,6 +39,7 @@ func (s *Store) Record(events ...journal.Event) error {
 func (s *Store) Decide(decide func() ([]journal.Event, error)) error {
 	return s.journal.Append(s.apply, func() ([]journal.Event, error) {
 		events, err := decide()
+		s.number(events)
 		if s.Seq == 0 && len(events) > 0 {
 			events = append([]journal.Event{{Type: journal.Opened, Text: s.owner}}, events...)
 		}

@@ -13,6 +13,8 @@ type Phase int
 const (
 	// Idle tasks wait for a session: their first, or another.
 	Idle Phase = iota
+	// ByHand tasks were taken up by a person, and get no session.
+	ByHand
 	InSession
 	// Queued tasks have a candidate that waits to land.
 	Queued
@@ -45,6 +47,17 @@ type Task struct {
 	// Interruptions and Refusals count sessions in a row that pawl's end, or the provider, cut short.
 	Interruptions, Refusals int
 
+	// LastLog is the newest log entry that names the task, and TakenUp the number of the event with which a person first did.
+	LastLog *Log
+	TakenUp int
+	// Refused is why a person's last `task done` did not close the task.
+	Refused *journal.Setback
+	// before is what the task goes back to if a person's candidate does not land.
+	before struct {
+		phase Phase
+		work  *journal.Candidate
+	}
+
 	Spend Spend
 	// Proof is the evidence on which the task landed.
 	Proof []*GateRun
@@ -63,6 +76,7 @@ type Attempt struct {
 	Started, Ended time.Time
 	// Session is nil until the attempt's end is recorded.
 	Session  *journal.Session
+	Report   *journal.Report
 	Snapshot string
 	Setback  *journal.Setback
 	// Block is the session's request to stop the task, if it made one.
@@ -78,6 +92,14 @@ func (t *Task) Last() *Attempt {
 		return t.Attempts[n-1]
 	}
 	return nil
+}
+
+// Author returns the attempt that made the task's Work, or nil where none did.
+func (t *Task) Author() *Attempt {
+	if t.Work == nil || t.Work.Attempt < 1 || t.Work.Attempt > len(t.Attempts) {
+		return nil
+	}
+	return t.Attempts[t.Work.Attempt-1]
 }
 
 // HasSession reports whether a session's end is yet to be recorded. A task that was dropped may still have one.
