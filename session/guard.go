@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ type guard struct {
 	cancel                             context.CancelCauseFunc
 	silence                            time.Duration
 	timeout, stall, lingering, waiting *time.Timer
-	// refused is the last failed request, which either output may tell of.
+	// refused is a failed request that no work has followed. Either output may tell of it.
 	refused atomic.Pointer[stop]
 
 	// The bounds are zero where the program keeps to them itself.
@@ -50,8 +51,7 @@ func newGuard(ctx context.Context, spec Spec) *guard {
 	g.timeout = g.after(spec.Timeout, stop{journal.TimedOut, fmt.Sprintf("timed out after %s", spec.Timeout)})
 	g.stall = g.after(spec.Stall, stop{journal.Stalled, fmt.Sprintf("no output for %s", spec.Stall)})
 	g.lingering = g.after(0, stop{journal.Crashed, "the agent went on after its final result"})
-	g.waiting = time.AfterFunc(time.Hour, func() { g.cancel(*g.refused.Load()) })
-	g.waiting.Stop()
+	g.waiting = g.after(0, stop{journal.Overloaded, "it waited too long for its provider"})
 	if !spec.Agent.traits().LimitsItself {
 		g.maxCalls, g.maxCost = spec.Agent.MaxTurns, spec.Agent.MaxCostUSD
 	}
@@ -59,8 +59,9 @@ func newGuard(ctx context.Context, spec Spec) *guard {
 }
 
 // after returns a timer that ends the session, and is not yet running if d is zero.
+// Time that runs out while the provider refuses is put down to the provider.
 func (g *guard) after(d time.Duration, why stop) *time.Timer {
-	timer := time.AfterFunc(time.Hour, func() { g.cancel(why) })
+	timer := time.AfterFunc(time.Hour, func() { g.cancel(*cmp.Or(g.refused.Load(), &why)) })
 	timer.Stop()
 	if d > 0 {
 		timer.Reset(d)
@@ -80,9 +81,9 @@ func (g *guard) Write(p []byte) (int, error) {
 func (g *guard) heed(event adapter.Event) {
 	switch e := event.(type) {
 	case adapter.Text:
-		g.waiting.Stop()
+		g.endWait()
 	case adapter.Working:
-		g.waiting.Stop()
+		g.endWait()
 		g.lingering.Stop()
 	case adapter.ToolCall:
 		g.heed(adapter.Working{})
@@ -98,6 +99,7 @@ func (g *guard) heed(event adapter.Event) {
 	case adapter.Retry:
 		g.awaitRetry(e)
 	case adapter.End:
+		g.endWait()
 		if e.Provisional {
 			g.lingering.Reset(pause)
 		} else {
@@ -113,6 +115,11 @@ func (g *guard) awaitRetry(retry adapter.Retry) {
 	if retry.Enough || time.Until(reset.Parse(retry.Detail, time.Now())) > patience {
 		g.cancel(why)
 	}
+}
+
+func (g *guard) endWait() {
+	g.waiting.Stop()
+	g.refused.Store(nil)
 }
 
 // watchRetries returns a writer for the program's stderr.

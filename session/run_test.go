@@ -27,10 +27,7 @@ const (
 
 func plain(script string) session.Agent { return session.Agent{Shell: script} }
 
-// scripted is a script that is launched and read as Claude Code is.
-func scripted(script string) session.Agent {
-	return session.Agent{Name: "claude", Command: []string{"bash", "-c", script, "scripted"}}
-}
+func scripted(script string) session.Agent { return playing("claude", script) }
 
 func newSpec(t *testing.T, agent session.Agent) session.Spec {
 	logs := filepath.Join(t.TempDir(), "logs")

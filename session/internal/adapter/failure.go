@@ -19,7 +19,7 @@ var (
 	limited = regexp.MustCompile(`(?i)rate[ _-]?limit|usage[ _]limit|hit your .{0,30}limit|too many requests|` +
 		`resource[ _](has been )?exhausted|exhausted your|quota`)
 	overloaded = regexp.MustCompile(`(?i)overloaded|high demand|at capacity|unavailable|internal server error|timed out|` +
-		`connection (failed|error|refused|reset)|(cannot|unable to) connect|fetch failed|ECONN|ENOTFOUND|stream disconnected`)
+		`connection (failed|error|refused|reset)|(cannot|unable to) connect|fetch failed|ECONN|ENOTFOUND|stream disconnected|without (a )?finish.reason`)
 )
 
 // Classify says what a failed request means, from its HTTP status, which is zero where the program

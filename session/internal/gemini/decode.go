@@ -13,7 +13,7 @@ import (
 // maxAttempts replaces its own ten, which take over three minutes.
 const maxAttempts = 3
 
-var failedAttempt = regexp.MustCompile(`^Attempt (\d+) failed\b.*Retrying`)
+var failedAttempt = regexp.MustCompile(`^Attempt (\d+) failed\b(:?)`)
 
 func retrying(line []byte) (adapter.Retry, bool) {
 	match := failedAttempt.FindSubmatch(line)
@@ -22,8 +22,8 @@ func retrying(line []byte) (adapter.Retry, bool) {
 	}
 	attempt, _ := strconv.Atoi(string(match[1]))
 	retry := adapter.Retry{Ending: journal.Overloaded, Detail: string(line), Enough: attempt >= maxAttempts}
-	// It names a delay only for an error about quota.
-	if strings.Contains(retry.Detail, "Retrying after") || adapter.Classify(0, retry.Detail) == journal.RateLimited {
+	// Only for an error about quota does a colon follow.
+	if len(match[2]) > 0 || adapter.Classify(0, retry.Detail) == journal.RateLimited {
 		retry.Ending = journal.RateLimited
 	}
 	return retry, true

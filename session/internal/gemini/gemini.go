@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/pawl-run/pawl/session/internal/adapter"
@@ -35,12 +36,17 @@ var exits = map[int]journal.Ending{
 	500 % 256: journal.Overloaded, 502 % 256: journal.Overloaded, 503 % 256: journal.Overloaded, 504 % 256: journal.Overloaded,
 }
 
+var loggedOut = regexp.MustCompile(`(?m)^(When using .* you must specify|Please set an Auth method).*`)
+
 // Adapter is the adapter.Adapter for Gemini CLI.
 type Adapter struct{}
 
 // Program implements adapter.Adapter.
 func (Adapter) Program() adapter.Program {
-	return adapter.Program{Name: "gemini", Install: "npm install -g @google/gemini-cli", Exits: exits, Retrying: retrying}
+	return adapter.Program{
+		Name: "gemini", Install: "npm install -g @google/gemini-cli",
+		Exits: exits, LoggedOut: loggedOut, Retrying: retrying,
+	}
 }
 
 // Launch implements adapter.Adapter.

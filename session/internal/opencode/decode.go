@@ -11,7 +11,8 @@ import (
 // maxBroken bounds the replies in a row that break off, after which it asks again at once and for ever.
 const maxBroken = 3
 
-var streamError = regexp.MustCompile(`level=ERROR .*message="stream error".* error\S*="?(.*?)"?\s*$`)
+// streamError leaves out subagents, whose recovery the stream would not show.
+var streamError = regexp.MustCompile(`^timestamp=\S+ level=ERROR .*message="stream error".* small=false .*mode=primary error\S*="?(.*?)"?\s*$`)
 
 func retrying(line []byte) (adapter.Retry, bool) {
 	match := streamError.FindSubmatch(line)
