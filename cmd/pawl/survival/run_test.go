@@ -26,7 +26,8 @@ type run struct {
 }
 
 // Every descendant inherits this descriptor, whatever its session or parent, so the pipe ends when the last one does.
-const launch = `exec 50>"$RUN/alive"; echo $$ >&50; export DRIVER=$$; exec >"$RUN/output" 2>&1
+// It lies far above the driver's own, because a fork in Go takes the one after those for its own use.
+const launch = `exec 200>"$RUN/alive"; echo $$ >&200; export DRIVER=$$; exec >"$RUN/output" 2>&1
 %s
 exec pawl run "$@"`
 

@@ -5,6 +5,7 @@ package survival
 import (
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"syscall"
@@ -22,7 +23,7 @@ var seed = flag.Uint64("seed", 1, "chooses the soak's plan and the instants of i
 func TestSoakEveryStepOfAStackedQueue(t *testing.T) { stackedQueue.run(t) }
 
 func TestSoakRandomKills(t *testing.T) {
-	const taskCount, kills, reserve = 200, 500, 8
+	const taskCount, kills, reserve = 200, 500, 20
 	random := rand.New(rand.NewPCG(*seed, 0))
 	var plan strings.Builder
 	var ids []string
@@ -45,14 +46,15 @@ func TestSoakRandomKills(t *testing.T) {
 	}
 
 	// A run's longest life is steered so that the kills are spread over the whole plan, however fast the machine is.
-	life, remaining := 200*time.Millisecond, taskCount
+	const usualLife = 200 * time.Millisecond
+	life, remaining := usualLife, taskCount
 	var slowestEnd time.Duration
 	for kill := 1; kill <= kills; kill++ {
 		r := s.start("export WORK_TIME=0.02", ledgerAgent, "--jobs=4")
 		require.Eventually(t, func() bool {
 			return follower.Read(countRuns) == nil && runs == kill
 		}, patience, time.Millisecond, "run %d did not begin", kill)
-		time.Sleep(time.Duration(random.Int64N(int64(life))))
+		time.Sleep(time.Duration(random.Int64N(1 + int64(life))))
 		s.write(r.dir+"/killed", "")
 		r.signal(syscall.SIGKILL)
 		r.requireExit(killed)
@@ -62,11 +64,8 @@ func TestSoakRandomKills(t *testing.T) {
 		}
 		remaining = s.requireAtRest()
 		require.Positive(t, remaining, "kill %d hit no work", kill)
-		if due := reserve + (taskCount-reserve)*(kills-kill)/kills; remaining > due {
-			life = min(life*21/20, 2*time.Second)
-		} else {
-			life = max(life*9/10, 20*time.Millisecond)
-		}
+		behind := remaining - reserve - (taskCount-reserve)*(kills-kill)/kills
+		life = time.Duration(float64(usualLife) * math.Exp2(min(float64(behind)/3, 4)))
 	}
 	require.Empty(t, s.events(journal.RunEnded), "every kill must hit a live run")
 	s.start("", ledgerAgent, "--jobs=4").requireExit(0)

@@ -1,7 +1,7 @@
 # Works in two halves, and notes in the ledger what it has written and when it has finished.
 . "$SCRIPTS/step.sh"
 note() { echo "$PAWL_TASK $1 $PAWL_ATTEMPT" >>"$HOME/ledger"; }
-[ -e /dev/fd/50 ] || exit 1 # Or the test could not see what is left running.
+[ -e /dev/fd/200 ] || exit 77 # Or the test could not see what is left running.
 
 note started
 echo "half $PAWL_ATTEMPT" >>"$PAWL_TASK"
