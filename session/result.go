@@ -35,11 +35,10 @@ func (a *account) result(spec Spec, exit proc.Exit, why stop) Result {
 	}
 	result := Result{
 		LastMessage: text.Tail(message, maxMessage, maxMessage),
-		SessionID:   text.Clip(text.Line(a.id), maxDetail),
 		Session: journal.Session{
 			Ending: ending, Detail: text.Clip(text.Line(logfile.Mask(env, detail)), maxDetail),
 			Exit: exit.Code, Duration: exit.Duration, PeakMemory: exit.PeakMemory,
-			Usage: a.usage, LastWords: text.Tail(message, maxLastWords, maxLastWords),
+			SessionID: text.Clip(text.Line(a.id), maxDetail), Usage: a.usage, LastWords: text.Tail(message, maxLastWords, maxLastWords),
 		},
 	}
 	if ending == journal.RateLimited || ending == journal.Overloaded {

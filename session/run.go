@@ -65,8 +65,6 @@ type Result struct {
 	// LastMessage is the agent's last message, or the end of a plain command's stdout:
 	// at most 1 MiB, masked and free of escapes.
 	LastMessage string
-	// SessionID is the program's own name for the session, where its stream gave one.
-	SessionID string
 }
 
 // Run returns when all the session's processes are gone. Cancelling ctx ends it as Interrupted,

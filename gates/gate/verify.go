@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 )
@@ -21,6 +22,10 @@ func Verify(ctx context.Context, g *plan.Gate, at Place) (journal.Verdict, error
 	known := g.KnownFail
 	if known == nil {
 		return journal.Verdict{Result: journal.NoAnswer, Reason: "the gate has no known_fail case"}, nil
+	}
+	// A separate command that fails would otherwise vouch for `true`.
+	if g.StdoutMatches == "" && shell.CannotFail(g.Run) {
+		return journal.Verdict{Result: journal.Fail, Reason: "its own command cannot fail"}, nil
 	}
 	return judge(g, at, func(r *runner) (journal.Verdict, error) {
 		if known.Break == "" {

@@ -15,31 +15,24 @@ import (
 
 // Rules are what a plan allows its tasks to change. They may be shared between goroutines.
 type Rules struct {
-	plan      *plan.Plan
-	protected []string
-	private   []string
-	scripts   map[string]bool
+	plan *plan.Plan
+	// own are pawl's files, which are among the protected ones.
+	own, protected []string
+	private        []string
+	scripts        map[string]bool
 }
 
 // New derives the rules of a plan. PlanFile is its path in the repository, if it has one.
 // Private globs name new files that never land, such as those copied from the user's checkout.
 func New(p *plan.Plan, planFile string, private []string) *Rules {
 	rules := &Rules{plan: p, private: private, scripts: map[string]bool{}}
-	rules.protected = append([]string{".pawl"}, p.Protect...)
+	rules.own = []string{".pawl"}
 	if planFile != "" && !path.IsAbs(planFile) {
-		rules.protected = append(rules.protected, planFile)
+		rules.own = append(rules.own, planFile)
 	}
-	commands := map[string]bool{}
-	for _, gate := range slices.Concat(p.Gates, p.CheckGates()) {
-		commands[gate.Run] = true
-	}
-	for _, task := range p.Tasks {
-		if gate := p.GateOf(task); gate != nil {
-			commands[gate.Run] = true
-		}
-	}
-	for command := range commands {
-		for _, script := range shell.Scripts(command) {
+	rules.protected = slices.Concat(rules.own, p.Protect)
+	for _, gate := range p.AllGates() {
+		for _, script := range shell.Scripts(gate.Run) {
 			rules.scripts[script] = true
 		}
 	}
@@ -65,7 +58,7 @@ func (r *Rules) Judge(task *plan.Task, changes []git.Change) Verdict {
 	for _, change := range changes {
 		listed := slices.Contains(task.Files, change.Path)
 		switch {
-		case change.Added && (glob.MatchAny(r.private, change.Path) || isCache(task, change.Path)):
+		case r.isClutter(task, change):
 			v.LeftOut = append(v.LeftOut, change)
 		case r.Protects(task, change.Path), r.scripts[change.Path] && !change.Added && !listed:
 			v.Protected = append(v.Protected, change)
@@ -78,6 +71,15 @@ func (r *Rules) Judge(task *plan.Task, changes []git.Change) Verdict {
 		}
 	}
 	return v
+}
+
+func (r *Rules) isClutter(task *plan.Task, change git.Change) bool {
+	return change.Added && (glob.MatchAny(r.private, change.Path) || isCache(task, change.Path))
+}
+
+// NeverLands reports whether a change is no part of anyone's work: pawl's own files, caches and copied files.
+func (r *Rules) NeverLands(task *plan.Task, change git.Change) bool {
+	return r.isClutter(task, change) || glob.MatchAny(r.own, change.Path)
 }
 
 // Protects reports whether a `protect` list, or pawl itself, keeps the task from the file.
@@ -131,13 +133,4 @@ func isCache(task *plan.Task, file string) bool {
 		}
 	}
 	return false
-}
-
-// Paths lists the paths of changes.
-func Paths(changes []git.Change) []string {
-	var paths []string
-	for _, change := range changes {
-		paths = append(paths, change.Path)
-	}
-	return paths
 }

@@ -151,7 +151,10 @@ func (a *auditor) audit(ctx context.Context, id string, now *state.Task) (Task, 
 			problem("its commit is not on the branch")
 		}
 	}
-	if len(now.Proof) == 0 || len(now.Proof) < len(landed.Verdicts) {
+	if landed.OnOwnersWord() {
+		task.Notes = append(task.Notes, "it was closed on the owner's word: "+landed.Hand.Word)
+	}
+	if !now.Evidenced() {
 		problem("the journal lacks the gate runs that it cites")
 	}
 	for _, run := range now.Proof {
@@ -171,18 +174,18 @@ func (a *auditor) audit(ctx context.Context, id string, now *state.Task) (Task, 
 			problem("`%s` fails when run again (%s); its output is in %s", run.Gate.Name(), again.Reason, a.plan.Dir.GateLog(again.Log))
 		}
 	}
-	task.Notes = append(task.Notes, a.drift(id, now)...)
+	task.Notes = append(task.Notes, drift(a.plan, id, now)...)
 	return task, nil
 }
 
 // drift says how the plan has changed since a task was proved.
-func (a *auditor) drift(id string, now *state.Task) []string {
-	task := a.plan.Task(id)
+func drift(p *project.Plan, id string, now *state.Task) []string {
+	task := p.Task(id)
 	if task == nil {
 		return []string{"the plan no longer lists it"}
 	}
-	gate := a.plan.GateOf(task)
-	if gate != nil && !slices.ContainsFunc(now.Proof, func(run *state.GateRun) bool { return run.Digest == gate.Digest() }) {
+	gate := p.GateOf(task)
+	if gate != nil && !now.Work.OnOwnersWord() && !slices.ContainsFunc(now.Proof, func(run *state.GateRun) bool { return run.Digest == gate.Digest() }) {
 		return []string{fmt.Sprintf("it was not proved by its gate as the plan has it now, `%s`", gate.Name())}
 	}
 	return nil

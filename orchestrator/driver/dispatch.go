@@ -28,6 +28,8 @@ type dispatcher struct {
 	// In the last round a task was held back by a pause that is worth waiting for, or for good by a budget.
 	paused    bool
 	exhausted string
+	// held is set where that was because the plan as a whole takes no work.
+	held string
 }
 
 type vetting struct {
@@ -50,6 +52,13 @@ func (d *driver) limits() schedule.Limits {
 
 // admit holds the run's own limits against a task that the plan would let start.
 func (d *driver) admit(task *plan.Task, chosen []*plan.Task) string {
+	if stage := d.store.Lifecycle; stage == journal.OnHold || stage.Over() {
+		d.dispatcher.held = fmt.Sprintf("the plan is %s", stage)
+		if stage == journal.OnHold {
+			d.dispatcher.held += "; `pawl activate " + d.plan.ID + "` lets it go on"
+		}
+		return d.dispatcher.held
+	}
 	if why := d.admitCount(task, chosen); why != "" {
 		return why
 	}
@@ -86,7 +95,7 @@ func (d *driver) dispatch() (waiting bool) {
 		clear(d.dispatcher.vetting)
 		return len(d.dispatcher.sessions) > 0
 	}
-	d.dispatcher.paused, d.dispatcher.exhausted = false, ""
+	d.dispatcher.paused, d.dispatcher.exhausted, d.dispatcher.held = false, "", ""
 	order := slices.Sorted(maps.Keys(d.dispatcher.vetting))
 	for _, task := range d.scheduler.Next(d.store.State, d.limits()) {
 		d.dispatcher.started[task.ID] = true
@@ -177,8 +186,8 @@ func (d *driver) savedWork(task *plan.Task, onto string) (branch.Work, bool) {
 	if now.Work == nil {
 		return branch.Work{}, false
 	}
-	last := now.Last()
-	return branch.Work{Task: task, Candidate: *now.Work, Onto: onto, Rebased: last == nil || last.Seq < d.store.Rebased}, true
+	author := now.Author()
+	return branch.Work{Task: task, Candidate: *now.Work, Onto: onto, Rebased: author == nil || author.Seq < d.store.Rebased}, true
 }
 
 // prompter returns a function, for any goroutine, that gives the task's next prompt and the commit of its saved work.
@@ -260,13 +269,17 @@ func (d *driver) endAttempt(request work.Attempt, outcome work.Outcome, err erro
 	if errors.Is(err, work.ErrUnsaved) {
 		return
 	}
-	ended := journal.Event{Type: journal.AttemptEnded, Task: request.Task, Attempt: request.Number, Session: outcome.Session, Block: outcome.Mail.Block}
+	ended := journal.Event{Type: journal.AttemptEnded, Task: request.Task, Attempt: request.Number, Session: outcome.Session, Block: outcome.Mail.Block, Report: outcome.Report}
 	if outcome.Snapshot != "" {
 		ended.Candidate = &journal.Candidate{Task: request.Task, Attempt: request.Number, Base: request.Base, Snapshot: outcome.Snapshot}
 	}
 	attempt := d.store.Task(request.Task).Last()
 	d.addCost(attempt, outcome.Session)
 	events := append(d.providerTrouble(attempt, outcome.Session), ended)
+	for _, note := range outcome.Mail.Notes {
+		note.Task = request.Task
+		events = append(events, note)
+	}
 	for _, notice := range outcome.Notices {
 		events = append(events, journal.Event{Type: journal.Noticed, Tasks: []string{request.Task}, Text: notice})
 	}

@@ -25,6 +25,7 @@ type history interface {
 	Tip(ctx context.Context) (string, error)
 	Tree(ctx context.Context, commit string) (string, error)
 	Draft(ctx context.Context, w branch.Work) (journal.Candidate, *journal.Setback, error)
+	Missing(ctx context.Context, task *plan.Task, candidate journal.Candidate) ([]string, error)
 	Commit(ctx context.Context, task *plan.Task, candidate journal.Candidate) (string, error)
 	Resume(ctx context.Context, w branch.Work) (branch.Resumed, error)
 	Move(ctx context.Context, from, to string) error

@@ -37,6 +37,9 @@ type Options struct {
 	// Both are optional, and are called from one goroutine.
 	Observe func(*journal.Event)
 	Say     func(string)
+
+	// landOnly asks for no task, and so only lands what is queued.
+	landOnly bool
 }
 
 func (o *Options) retriesFor(task *plan.Task) int {
@@ -52,6 +55,9 @@ func (o *Options) timeoutFor(task *plan.Task) time.Duration {
 
 // selection returns the tasks that were asked for, or nil for all.
 func (o *Options) selection(p *project.Plan, scheduler *schedule.Scheduler) (map[string]bool, error) {
+	if o.landOnly {
+		return map[string]bool{}, nil
+	}
 	ids := slices.Clone(o.Tasks)
 	for _, id := range ids {
 		if _, err := p.Find(id); err != nil {

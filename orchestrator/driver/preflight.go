@@ -88,8 +88,12 @@ func (d *driver) preflight(s site) error {
 		return err
 	}
 	notes, err := d.notes(s, found, watcher.Uncommitted())
+	said := map[string]bool{}
 	for _, agent := range agents {
-		d.say("agent: " + agent.CommandLine())
+		if line := agent.CommandLine(); !said[line] {
+			said[line] = true
+			d.say("agent: " + line)
+		}
 	}
 	d.say("agents run WITHOUT PERMISSION PROMPTS: they can do whatever you can on this machine")
 	for _, note := range notes {
@@ -101,13 +105,13 @@ func (d *driver) preflight(s site) error {
 // agents lists the different agents that the pending tasks need.
 func (d *driver) agents() (agents []session.Agent, err error) {
 	type needs struct {
-		profile, agent, model string
-		retries               int
-		budget                plan.Budget
+		profile, agent, model, effort string
+		retries                       int
+		budget                        plan.Budget
 	}
 	seen := map[needs]bool{}
 	for _, task := range d.pending() {
-		key := needs{task.Profile, task.Agent, task.Model, d.retriesFor(task), task.Budget}
+		key := needs{task.Profile, task.Agent, task.Model, task.Effort, d.retriesFor(task), task.Budget}
 		if seen[key] {
 			continue
 		}
@@ -120,7 +124,9 @@ func (d *driver) agents() (agents []session.Agent, err error) {
 			if err := d.checkEnforceable(task, agent); err != nil {
 				return nil, err
 			}
-			if !slices.ContainsFunc(agents, func(other session.Agent) bool { return other.CommandLine() == agent.CommandLine() }) {
+			if !slices.ContainsFunc(agents, func(other session.Agent) bool {
+				return other.CommandLine() == agent.CommandLine() && other.Effort == agent.Effort
+			}) {
 				agents = append(agents, agent)
 			}
 		}
@@ -162,7 +168,7 @@ func (d *driver) checkScriptsCommitted(s site, tip string, uncommitted []string,
 		if !slices.Contains(uncommitted, script) || slices.Contains(s.pool.Private(), script) || slices.ContainsFunc(d.plan.Tasks, madeByTask) {
 			continue
 		}
-		if has, err := s.branch.Repo.HasFile(d.ctx, tip, script); err != nil || has {
+		if lacking, err := s.branch.Repo.Lacking(d.ctx, tip, []string{script}); err != nil || len(lacking) == 0 {
 			continue
 		}
 		return fmt.Errorf("%s is run by a gate or as the agent, but is not committed, so no worktree will have it; commit it, and run again", script)

@@ -159,6 +159,8 @@ func standing(now *state.Task) string {
 		return "failed, and waits for `pawl task retry`: " + now.Setback.Reason
 	case state.Blocked:
 		return "blocked: " + now.Block.Reason
+	case state.ByHand:
+		return "a person works on it; `pawl task done` closes it, and `pawl task retry` frees it"
 	case state.Queued:
 		return "its finished work waits to land"
 	default:

@@ -42,6 +42,8 @@ type build struct {
 	setback   *journal.Setback
 	proofs    []proof
 	before    checkout
+	// missing are the task's literal paths that are not there.
+	missing []string
 }
 
 // finding is what is known of a build: nothing yet, that it may land, or why not.
@@ -50,6 +52,7 @@ type finding struct {
 	setback *journal.Setback
 	// objection is to a gate rather than to the work, and blocks the task.
 	objection string
+	answers   []journal.Answer
 }
 
 func (f finding) passed() bool { return f.decided && f.setback == nil && f.objection == "" }
@@ -69,10 +72,13 @@ func (d *driver) advanceQueue() {
 		case !found.decided:
 			gating++
 		case found.passed() && i == 0:
-			d.land(e)
+			d.land(e, found.answers)
 		case found.passed():
 		case i > 0:
 			return // The fault may lie with one of those ahead.
+		case found.objection != "" && e.build.candidate.Hand != nil:
+			d.reject(e.task, &journal.Setback{Kind: journal.Unproved, Reason: found.objection})
+			return
 		case found.objection != "":
 			d.block(e.task.ID, found.objection)
 			return
@@ -108,9 +114,16 @@ func (d *driver) startBuild(e *entry, onto string, ahead []*entry) {
 	saved, _ := d.savedWork(e.task, onto)
 	// The gates that may be touched are picked out here, because the other goroutine may not read the state.
 	proofs, others := d.gates.of(e.task.ID), d.lastingGates(ahead)
+	if saved.Candidate.OnOwnersWord() {
+		proofs = slices.Clone(d.gates.checks)
+	}
 	d.beside(func() func() {
 		candidate, setback, err := d.history.Draft(d.ctx, saved)
 		before := checkout{commit: candidate.Base}
+		var missing []string
+		if err == nil && setback == nil {
+			missing, err = d.history.Missing(d.ctx, e.task, candidate)
+		}
 		if err == nil && setback == nil {
 			proofs = distinct(append(proofs, d.touched(others, candidate.Changed)...))
 			candidate.Verdicts = nil
@@ -122,7 +135,7 @@ func (d *driver) startBuild(e *entry, onto string, ahead []*entry) {
 			}
 		}
 		return func() {
-			b.ready, b.candidate, b.setback, b.proofs, b.before = d.check(err), candidate, setback, proofs, before
+			b.ready, b.candidate, b.setback, b.proofs, b.before, b.missing = d.check(err), candidate, setback, proofs, before, missing
 		}
 	})
 }
@@ -130,7 +143,7 @@ func (d *driver) startBuild(e *entry, onto string, ahead []*entry) {
 // lastingGates returns the gates that must go on passing: those of the done tasks, and of those about to be.
 func (d *driver) lastingGates(ahead []*entry) (proofs []proof) {
 	add := func(task string) {
-		if own, ok := d.gates.own[task]; ok && own.Lasts() {
+		if own, ok := d.gates.own[task]; ok && own.Lasts() && !d.store.Task(task).Work.OnOwnersWord() {
 			proofs = append(proofs, own)
 		}
 	}
@@ -177,16 +190,18 @@ func (d *driver) judge(e *entry) finding {
 		}
 	}
 	if session := d.sessionOf(e.task); session != nil && session.Ending != journal.Finished {
-		return d.judgeUnfinished(e)
+		if found := d.judgeUnfinished(e); !found.passed() {
+			return found
+		}
 	}
-	return finding{decided: true}
+	answers, setback := d.settle(e)
+	return finding{decided: true, setback: setback, answers: answers}
 }
 
-// sessionOf returns the session that made the task's newest work, if one did.
+// sessionOf returns the session that put the task's newest work forward, or nil where a person did.
 func (d *driver) sessionOf(task *plan.Task) *journal.Session {
-	now := d.store.Task(task.ID)
-	if last := now.Last(); last != nil && now.Work != nil && last.Number == now.Work.Attempt {
-		return last.Session
+	if now := d.store.Task(task.ID); now.Work.Hand == nil {
+		return now.Author().Session
 	}
 	return nil
 }
@@ -237,7 +252,7 @@ func (d *driver) reject(task *plan.Task, cause *journal.Setback) {
 		d.queue.window = max(1, d.queue.window/2)
 	}
 	event := journal.Event{Type: journal.Rejected, Task: task.ID, Attempt: now.Work.Attempt, Setback: &setback}
-	if now.Counts(setback.Kind) && now.Failures >= d.retriesFor(task) {
+	if now.Work.Hand == nil && now.Counts(setback.Kind) && now.Failures >= d.retriesFor(task) {
 		event.Type = journal.TaskFailed
 	}
 	if d.record(event) && event.Type == journal.TaskFailed {
@@ -246,11 +261,12 @@ func (d *driver) reject(task *plan.Task, cause *journal.Setback) {
 }
 
 // land journals the intent, moves the branch, and journals the landing.
-func (d *driver) land(e *entry) {
+func (d *driver) land(e *entry, answers []journal.Answer) {
 	if d.queue.moving {
 		return
 	}
 	candidate := e.build.candidate
+	candidate.Answers = answers
 	err := d.store.Decide(func() ([]journal.Event, error) {
 		if now := d.store.Task(e.task.ID); now.Phase != state.Queued || now.Seq != e.seq {
 			return nil, nil // A person dropped it at the last moment.
@@ -258,7 +274,11 @@ func (d *driver) land(e *entry) {
 		if !d.store.Proves(&candidate) {
 			return nil, fmt.Errorf("the journal holds no pass for task %s on the tree that was about to land; run again", e.task.ID)
 		}
-		return []journal.Event{{Type: journal.Landing, Task: e.task.ID, Candidate: &candidate}}, nil
+		intent := journal.Event{Type: journal.Landing, Task: e.task.ID, Candidate: &candidate}
+		if candidate.Hand != nil {
+			return []journal.Event{intent}, nil
+		}
+		return []journal.Event{d.logOf(&candidate), intent}, nil
 	})
 	if !d.check(err) || d.store.Landing == nil {
 		return

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,6 +57,9 @@ func ExitCode(err error) int {
 func Run(ctx context.Context, p *project.Plan, options Options) (journal.Run, error) {
 	if p.Dir.Running() {
 		return journal.Run{}, heldByAnother(p)
+	}
+	if p.Store.Lifecycle == journal.Abandoned {
+		return journal.Run{}, p.RequireOpen()
 	}
 	d, site, err := prepare(ctx, p, options, p.Project.Repo)
 	if err != nil {
@@ -170,7 +174,7 @@ func (d *driver) pending() (tasks []*plan.Task) {
 	held := d.scheduler.HeldBack(d.store.State)
 	for _, task := range d.plan.Tasks {
 		now := d.store.Task(task.ID)
-		unstopped := now.Phase < state.Done || now.Phase == state.Blocked && now.BlockedBy == journal.Pawl
+		unstopped := now.Phase < state.Done && now.Phase != state.ByHand || now.Phase == state.Blocked && now.BlockedBy == journal.Pawl
 		if unstopped && d.asked(task) && !task.NeedsPerson() && held[task.ID] == "" {
 			tasks = append(tasks, task)
 		}
@@ -188,6 +192,7 @@ func (d *driver) ending(broken []journal.Breakage) journal.Run {
 	if ending.Exit != ExitEnvironment && d.dispatcher.exhausted != "" {
 		ending = journal.Run{Exit: ExitBudget, Stopped: d.dispatcher.exhausted}
 	}
+	ending.Stopped = cmp.Or(ending.Stopped, d.dispatcher.held)
 	if ending.Broken = broken; ending.Exit != ExitDone {
 		return ending
 	}

@@ -10,8 +10,11 @@ import (
 
 // sweep runs the checks and every done task's gate on the final tip, and finds the commit that broke each red one.
 func (d *driver) sweep() (broken []journal.Breakage) {
-	proofs := d.lastingGates(nil)
-	if len(d.store.Steps) > 0 {
+	var proofs []proof
+	if !d.landOnly {
+		proofs = d.lastingGates(nil)
+	}
+	if len(d.store.Steps) > 0 && !d.landOnly {
 		proofs = append(proofs, d.gates.checks...)
 	}
 	for _, p := range d.survey(d.tip, proofs) {

@@ -133,7 +133,7 @@ func (d *driver) adopt(b *branch.Branch, f footing) error {
 	}
 	var lost []string
 	for _, task := range d.plan.Tasks {
-		if now := d.store.Task(task.ID); now.Phase == state.Done && now.Work != nil {
+		if now := d.store.Task(task.ID); now.Phase == state.Done && now.Work.Commit != "" {
 			held, err := b.Holds(d.ctx, f.actual, *now.Work)
 			if err != nil {
 				return err

@@ -222,6 +222,10 @@ func (*world) Draft(_ context.Context, saved branch.Work) (journal.Candidate, *j
 	return c, nil, nil
 }
 
+func (*world) Missing(context.Context, *plan.Task, journal.Candidate) ([]string, error) {
+	return nil, nil
+}
+
 func (*world) Commit(_ context.Context, _ *plan.Task, c journal.Candidate) (string, error) {
 	return c.Tree, nil
 }

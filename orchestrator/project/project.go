@@ -80,6 +80,14 @@ func (p *Project) Sources() []plan.Source {
 	return sources
 }
 
+// Active lists the plans that were activated. One whose journal cannot be read is not among them.
+func (p *Project) Active() []plan.Source {
+	return slices.DeleteFunc(p.Sources(), func(source plan.Source) bool {
+		store, err := state.Open(journal.DirOf(p.Repo.CommonDir, source.ID), "")
+		return err != nil || store.Lifecycle != journal.Active
+	})
+}
+
 // Locate finds the plan that a command line means. A file that was run by its path is known by its id from then on.
 func (p *Project) Locate(arg string) (plan.Source, error) {
 	source, err := plan.Locate(p.Repo.Root, p.cwd, arg)

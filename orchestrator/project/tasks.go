@@ -1,7 +1,14 @@
 package project
 
 import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
 	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
 	"github.com/pawl-run/pawl/store/state"
 )
 
@@ -10,7 +17,7 @@ func (p *Plan) changeTask(id string, decide func(*state.Task) (journal.Event, er
 	if _, err := p.Find(id); err != nil {
 		return err
 	}
-	return p.Store.Decide(func() ([]journal.Event, error) {
+	return p.Change(func() ([]journal.Event, error) {
 		task := p.Store.Task(id)
 		if task.Phase == state.Done {
 			return nil, Refuse("task %s is done, and that is not taken back; add a task for what should change", id)
@@ -27,10 +34,10 @@ func (p *Plan) changeTask(id string, decide func(*state.Task) (journal.Event, er
 // Retry gives a task that failed, is blocked or was dropped a fresh set of attempts, and its next session a note.
 func (p *Plan) Retry(id, note string) error {
 	return p.changeTask(id, func(task *state.Task) (journal.Event, error) {
-		if manual := p.Task(id).Manual; task.Phase < state.Done && manual != "" {
+		if manual := p.Task(id).Manual; task.Phase < state.Done && task.Phase != state.ByHand && manual != "" {
 			return journal.Event{}, Refuse("task %s is for a person, and gets no session: %s", id, manual)
 		}
-		if task.Phase < state.Done && note == "" {
+		if task.Phase < state.Done && task.Phase != state.ByHand && note == "" {
 			return journal.Event{}, Refuse("task %s has not failed and is not blocked; `pawl run %s` works on it", id, p.ID)
 		}
 		return journal.Event{Type: journal.TaskRetried, Text: note}, nil
@@ -55,4 +62,63 @@ func (p *Plan) Block(id string, block journal.Block) error {
 		}
 		return journal.Event{Type: journal.TaskBlocked, Block: &block}, nil
 	})
+}
+
+// Unblock lets a blocked task go on. The note, which answers its question, reaches its next prompt.
+func (p *Plan) Unblock(id, note string) error {
+	return p.changeTask(id, func(task *state.Task) (journal.Event, error) {
+		if task.Phase != state.Blocked {
+			return journal.Event{}, Refuse("task %s is not blocked; `pawl status %s` says what it waits for", id, p.ID)
+		}
+		return journal.Event{Type: journal.TaskRetried, Text: note}, nil
+	})
+}
+
+// Start says that a person works on a task, so that no run gives it a session.
+func (p *Plan) Start(id string) error {
+	return p.changeTask(id, func(*state.Task) (journal.Event, error) {
+		return journal.Event{Type: journal.TaskStarted}, p.RequireFree(id)
+	})
+}
+
+// RequireFree refuses a task that a person cannot take over now.
+func (p *Plan) RequireFree(id string) error {
+	switch task := p.Store.Task(id); {
+	case task.Phase == state.Done:
+		return Refuse("task %s is already done; `pawl review %s %[1]s` shows its evidence", id, p.ID)
+	case task.Phase == state.Dropped:
+		return Refuse("task %s is dropped; `pawl task retry %s %[1]s` brings it back", id, p.ID)
+	case (task.HasSession() || task.Phase == state.Queued) && p.Dir.Running():
+		return Refuse("a run is at work on task %s; wait for it, or stop the task with `pawl task block %s %[1]s --reason …`", id, p.ID)
+	case task.HasSession() || task.Phase == state.Queued:
+		return Refuse("an interrupted run left work on task %s; `pawl run %s --task %[1]s` takes it up first", id, p.ID)
+	}
+	return nil
+}
+
+// Unmet lists the tasks that one comes after and that are neither done nor dropped.
+func (p *Plan) Unmet(task *plan.Task) []string {
+	return slices.DeleteFunc(slices.Clone(task.After), func(id string) bool { return p.Store.Task(id).Settled() })
+}
+
+// Tell sends a message to a task's later sessions, and to its present one, if any, which it reports.
+func (p *Plan) Tell(id, message string) (live bool, err error) {
+	err = p.changeTask(id, func(*state.Task) (journal.Event, error) {
+		return journal.Event{Type: journal.Told, Text: message}, nil
+	})
+	task := p.Store.Task(id)
+	if err != nil || !task.HasSession() || !p.Dir.Running() {
+		return false, err
+	}
+	line, err := json.Marshal(message)
+	path := p.Dir.Inbox(id, task.Last().Number)
+	if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
+		return false, err
+	}
+	inbox, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return false, err
+	}
+	_, err = inbox.Write(append(line, '\n'))
+	return true, errors.Join(err, inbox.Close())
 }

@@ -29,10 +29,11 @@ const (
 
 // Plan is where a plan stands.
 type Plan struct {
-	ID      string `json:"plan"`
-	Title   string `json:"title"`
-	Branch  string `json:"branch"`
-	Running bool   `json:"running"`
+	ID        string            `json:"plan"`
+	Title     string            `json:"title"`
+	Branch    string            `json:"branch"`
+	Running   bool              `json:"running"`
+	Lifecycle journal.Lifecycle `json:"lifecycle"`
 	// Base is the branch that the plan started from, and Start its commit then.
 	Base  string `json:"base"`
 	Start string `json:"start"`
@@ -66,8 +67,10 @@ type Task struct {
 	Attempts int      `json:"attempts"`
 	Commit   string   `json:"commit"`
 	Reason   string   `json:"reason"`
-	Stream   string   `json:"stream,omitempty"`
-	Manual   bool     `json:"manual,omitempty"`
+	// Needs is who can clear a block: owner, external or self.
+	Needs  string `json:"needs,omitempty"`
+	Stream string `json:"stream,omitempty"`
+	Manual bool   `json:"manual,omitempty"`
 	// Output is the end of what the gate, or the agent, printed when the task failed.
 	Output string `json:"output,omitempty"`
 	// SavedWork is the ref of the newest work that has not landed.
@@ -117,6 +120,7 @@ func Of(ctx context.Context, p *project.Plan) (Plan, error) {
 		return status, err
 	}
 	st := p.Store.State
+	status.Lifecycle = st.Lifecycle
 	status.Base, status.Start, status.Tip = st.BaseBranch, st.Start(), st.Tip()
 	held := schedule.New(p.Plan).HeldBack(st)
 	for _, task := range p.Tasks {
@@ -134,7 +138,7 @@ func (s *Plan) describe(st *state.State, task *plan.Task, heldBy string) Task {
 		Stream: task.Stream, Manual: task.NeedsPerson(), HeldBackBy: heldBy, Spend: spendOf(now.Spend),
 		Recent: st.LastRun != nil && now.Seq > st.LastRun.Seq,
 	}
-	if now.Work != nil && now.Phase != state.Done {
+	if now.Author() != nil && now.Phase != state.Done {
 		t.SavedWork = journal.AttemptRef(s.ID, task.ID, now.Work.Attempt)
 	}
 	switch now.Phase {
@@ -146,7 +150,9 @@ func (s *Plan) describe(st *state.State, task *plan.Task, heldBy string) Task {
 	case state.Failed:
 		t.Status, t.Reason, t.Output = Failed, now.Setback.Reason, now.Setback.Output
 	case state.Blocked:
-		t.Status, t.Reason = Blocked, now.Block.Reason
+		t.Status, t.Reason, t.Needs = Blocked, now.Block.Reason, now.Block.Needs
+	case state.ByHand:
+		t.Status, t.Reason = Doing, "by hand, since "+now.Since.Local().Format("Jan 2 15:04")
 	case state.Dropped:
 		t.Status, t.Reason = Dropped, now.DropReason
 	default:
@@ -155,7 +161,7 @@ func (s *Plan) describe(st *state.State, task *plan.Task, heldBy string) Task {
 	return t
 }
 
-// open describes a task that has not come to an end. It is never "doing" without a live run.
+// open describes a task that has not come to an end. It is not "doing" without a live run.
 func (s *Plan) open(st *state.State, task *plan.Task, heldBy string) (Word, string) {
 	now := st.Task(task.ID)
 	switch {
@@ -243,7 +249,7 @@ func (s *Plan) compareWithGit(ctx context.Context, p *project.Plan, actual strin
 		gone[commit.ID] = true
 	}
 	for i := range s.Tasks {
-		if t := &s.Tasks[i]; gone[t.Commit] {
+		if t := &s.Tasks[i]; t.Commit != "" && gone[t.Commit] {
 			t.Status, t.Reason, t.Commit = Todo, "it landed as "+git.Short(t.Commit)+", which is no longer on the branch", ""
 		}
 	}

@@ -1,9 +1,59 @@
 package git
 
-import "context"
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+)
 
-// HasFile reports whether a commit has something at path.
-func (r *Repo) HasFile(ctx context.Context, commit, path string) (bool, error) {
-	out, err := r.run(ctx, "--literal-pathspecs", "ls-tree", "--name-only", commit, "--", path)
-	return out != "", err
+// Lacking returns those of the paths at which a commit or tree has nothing.
+func (r *Repo) Lacking(ctx context.Context, tree string, paths []string) (lacking []string, err error) {
+	for _, path := range paths {
+		// Asked together, a folder is not listed if something in it is asked for too.
+		out, err := r.run(ctx, "--literal-pathspecs", "ls-tree", "--name-only", tree, "--", path)
+		if err != nil {
+			return nil, err
+		}
+		if out == "" {
+			lacking = append(lacking, path)
+		}
+	}
+	return lacking, nil
+}
+
+// WorkingTree returns the user's checkout as a tree, without its ignored files. Their index is copied, and never written.
+func (r *Repo) WorkingTree(ctx context.Context) (string, error) {
+	index, err := r.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
+	if err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp("", "pawl-index-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	scratch := filepath.Join(dir, "index")
+	if info, err := os.Stat(index); err == nil {
+		// Git trusts an entry only if it is older than the index, so the copy must not be younger.
+		content, err := os.ReadFile(index)
+		if err := errors.Join(err, os.WriteFile(scratch, content, 0o600), os.Chtimes(scratch, info.ModTime(), info.ModTime())); err != nil {
+			return "", err
+		}
+	}
+	c := call{env: []string{"GIT_INDEX_FILE=" + scratch}}
+	if _, err := r.runWith(ctx, c, "add", "--all"); err != nil {
+		return "", err
+	}
+	return r.runWith(ctx, c, "write-tree")
+}
+
+// Paths lists the paths of changes.
+func Paths(changes []Change) []string {
+	paths := slices.Grow([]string(nil), len(changes))
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+	return paths
 }

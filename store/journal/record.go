@@ -48,6 +48,8 @@ type Session struct {
 	Usage *Usage `json:"usage,omitempty"`
 	// LastWords is the end of the agent's last message. It is a claim, never evidence.
 	LastWords string `json:"last_words,omitempty"`
+	// SessionID is the agent program's own name for the conversation.
+	SessionID string `json:"session_id,omitempty"`
 	// PeakMemory is the most resident memory seen in the session's process tree, in bytes.
 	PeakMemory uint64 `json:"peak_memory,omitempty"`
 	// ResetAt is when the provider said that a limit ends.

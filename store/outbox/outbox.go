@@ -35,6 +35,8 @@ func Post(path string, event journal.Event) error {
 type Mail struct {
 	// Block is the session's request to stop the task, if it made one.
 	Block *journal.Block `json:"block,omitempty"`
+	// Notes are its log entries, learnings and decisions.
+	Notes []journal.Event `json:"notes,omitempty"`
 }
 
 // Collect reads an outbox, with mask applied to its text. What is not a well-formed event of a permitted kind is passed over.
@@ -55,9 +57,33 @@ func Collect(path string, mask func(string) string) Mail {
 		if json.Unmarshal([]byte(mask(lines.Text())), &event) != nil {
 			continue
 		}
-		if event.Type == journal.TaskBlocked && event.Block != nil {
-			mail.Block = event.Block
-		}
+		mail.take(event)
 	}
 	return mail
+}
+
+// maxNotes bounds what one session can add to the journal.
+const maxNotes = 200
+
+// take builds each event anew, so that a session chooses its words and nothing else. Its learnings are only ever leads.
+func (m *Mail) take(posted journal.Event) {
+	note := journal.Event{Type: posted.Type, By: journal.Agent}
+	switch {
+	case posted.Type == journal.TaskBlocked && posted.Block != nil:
+		m.Block = posted.Block
+		return
+	case posted.Type == journal.Logged && posted.Log != nil:
+		note.Log = posted.Log
+	case posted.Type == journal.Learned && posted.Learning != nil:
+		l := posted.Learning
+		note.Learning = &journal.Learning{What: l.What, Rule: l.Rule, When: l.When, Enforcement: "prose", Standing: journal.Lead, Author: "session"}
+	case posted.Type == journal.Decided && posted.Decision != nil:
+		d := posted.Decision
+		note.Decision = &journal.Decision{What: d.What, Why: d.Why, Rejected: d.Rejected}
+	default:
+		return
+	}
+	if len(m.Notes) < maxNotes {
+		m.Notes = append(m.Notes, note)
+	}
 }

@@ -157,3 +157,10 @@ func createFile(path string, data []byte) error {
 	_, err = file.Write(data)
 	return errors.Join(err, file.Close())
 }
+
+// Successor returns the id with its closing number raised by one, or with a 1 added where it has none.
+func Successor(id string) string {
+	stem := strings.TrimRight(id, "0123456789")
+	n, _ := strconv.Atoi(id[len(stem):])
+	return stem + strconv.Itoa(n+1)
+}

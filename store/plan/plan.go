@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -198,3 +199,18 @@ func (p *Plan) gateFor(idOrCommand string) *Gate {
 
 // Branch is the name of the branch that the plan's work lands on.
 func (p *Plan) Branch() string { return "pawl/" + p.ID }
+
+// AllGates lists the declared gates, and then each different command that serves as a check.
+func (p *Plan) AllGates() []*Gate {
+	gates, seen := slices.Clone(p.Gates), map[string]bool{}
+	commands := slices.Clone(p.Checks)
+	for _, task := range p.Tasks {
+		commands = append(commands, task.Check)
+	}
+	for _, command := range commands {
+		if command != "" && p.gates[command] == nil && !seen[command] {
+			gates, seen[command] = append(gates, &Gate{Run: command}), true
+		}
+	}
+	return gates
+}

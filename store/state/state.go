@@ -135,12 +135,27 @@ func (s *State) SeenToFail(digest string) bool { return s.failedAs[digest] || s.
 // Verified reports whether the known-fail case of the gate with that digest failed as it should when last tried.
 func (s *State) Verified(digest string) bool { return s.verified[digest] }
 
-// FailedItself reports whether the own command of the gate with that digest was ever seen to fail on a tree.
-func (s *State) FailedItself(digest string) bool { return s.failedAs[digest] }
+// Verification says in words whether, and how, a gate was seen to fail.
+func (s *State) Verification(gate *plan.Gate) string {
+	switch digest := gate.Digest(); {
+	case s.verified[digest] && gate.KnownFail != nil && gate.KnownFail.Run != "" && !s.failedAs[digest]:
+		return "verified, but only by a separate command"
+	case s.verified[digest]:
+		return "verified"
+	case s.Stale(gate):
+		return "stale"
+	case gate.KnownFail != nil:
+		return "never verified"
+	case s.failedAs[digest]:
+		return "seen to fail"
+	default:
+		return "never seen to fail"
+	}
+}
 
 // Stale reports whether a gate was verified under an earlier definition only.
 func (s *State) Stale(gate *plan.Gate) bool {
-	return s.onceVerified[gate.ID] && !s.verified[gate.Digest()]
+	return s.onceVerified[gate.ID] && !s.verified[gate.Digest()] && (gate.KnownFail != nil || !s.failedAs[gate.Digest()])
 }
 
 // Proves reports whether all that the candidate cites is a recorded pass on its own tree.

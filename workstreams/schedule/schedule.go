@@ -122,7 +122,7 @@ func (s *Scheduler) HeldBack(st *state.State) map[string]string {
 		for _, before := range n.after {
 			task := st.Task(before.ID)
 			cause := causes[before.ID]
-			if cause == "" && !task.Settled() && (task.Phase == state.Failed || task.Phase == state.Blocked || before.NeedsPerson()) {
+			if cause == "" && !task.Settled() && (task.Phase == state.Failed || task.Phase == state.Blocked || task.Phase == state.ByHand || before.NeedsPerson()) {
 				cause = before.ID
 			}
 			if cause != "" && (causes[n.ID] == "" || st.Task(cause).Phase == state.Failed) {

@@ -112,3 +112,48 @@ func report[T any](cmd *cobra.Command, result T, show func(T) string) error {
 func tell(cmd *cobra.Command, format string, args ...any) {
 	fmt.Fprintln(cmd.OutOrStdout(), text.Clean(fmt.Sprintf(format, args...)))
 }
+
+// tellUnless prints one line of result, or returns the error that took its place.
+func tellUnless(err error, cmd *cobra.Command, format string, args ...any) error {
+	if err == nil {
+		tell(cmd, format, args...)
+	}
+	return err
+}
+
+// onProject serves a command that needs the repository, and no one plan.
+func onProject(use func(*cobra.Command, *project.Project, []string) error) runner {
+	return func(cmd *cobra.Command, args []string) error {
+		proj, err := openProject(cmd)
+		if err != nil {
+			return err
+		}
+		return use(cmd, proj, args)
+	}
+}
+
+// onTask serves a command whose arguments are [PLAN] T.
+func onTask(use func(*cobra.Command, *project.Plan, *plan.Task) error) runner {
+	return onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
+		task, err := p.Find(id)
+		if err != nil {
+			return err
+		}
+		return use(cmd, p, task)
+	})
+}
+
+// onPlanOrItem serves a command whose arguments are [PLAN] [ID]. A lone argument is the plan, if there is one of that name.
+func onPlanOrItem(use func(cmd *cobra.Command, p *project.Plan, id string) error) runner {
+	return onProject(func(cmd *cobra.Command, proj *project.Project, args []string) error {
+		if len(args) == 2 {
+			return onItem(use)(cmd, args)
+		}
+		if _, err := locate(proj, first(args)); err != nil && len(args) == 1 {
+			if _, err := locate(proj, ""); err == nil {
+				return onItem(use)(cmd, args)
+			}
+		}
+		return onItem(use)(cmd, append(args, ""))
+	})
+}

@@ -80,8 +80,12 @@ var groups = []struct {
 	title    string
 	commands []func() *cobra.Command
 }{
-	{"Everyday", []func() *cobra.Command{runCommand, statusCommand, logsCommand, validateCommand, taskCommand, demoCommand}},
-	{"Upkeep", []func() *cobra.Command{auditCommand, limitsCommand, doctorCommand, cleanCommand}},
+	{"Everyday", []func() *cobra.Command{runCommand, statusCommand, logsCommand, reviewCommand, validateCommand, taskCommand, demoCommand}},
+	{"Planning", []func() *cobra.Command{
+		newCommand, listCommand, gateCommand, conditionCommand, activateCommand, pauseCommand, closeCommand, abandonCommand,
+	}},
+	{"Memory", []func() *cobra.Command{logCommand, learnCommand, decideCommand, learningsCommand, tellCommand, briefCommand, agentBriefCommand}},
+	{"Upkeep", []func() *cobra.Command{auditCommand, limitsCommand, doctorCommand, cleanCommand, schemaCommand, selftestCommand}},
 }
 
 func newRoot() *cobra.Command {

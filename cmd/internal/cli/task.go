@@ -14,7 +14,8 @@ import (
 )
 
 func taskCommand() *cobra.Command {
-	return family("task", "Retry, drop or block a task", taskRetryCommand(), taskDropCommand(), taskBlockCommand())
+	return family("task", "Retry, drop, add or close a task", taskRetryCommand(), taskDropCommand(), taskBlockCommand(), taskUnblockCommand(),
+		taskAddCommand(), taskStartCommand(), taskCheckCommand(), taskDoneCommand())
 }
 
 // whatNext says how a change to a plan takes effect.
@@ -30,7 +31,7 @@ func taskRetryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "retry [PLAN] T", Short: "Give a failed, blocked or dropped task a fresh set of attempts", Args: arguments(1, 2),
 		RunE: onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
-			wasOpen := p.Store.Task(id).Phase < state.Done
+			wasOpen := p.Store.Task(id).Phase < state.Done && p.Store.Task(id).Phase != state.ByHand
 			if err := p.Retry(id, note); err != nil {
 				return err
 			}
@@ -98,7 +99,7 @@ func taskBlockCommand() *cobra.Command {
 				if err := p.Block(id, block); err != nil {
 					return err
 				}
-				tell(cmd, "%s is blocked until `pawl task retry %s %s`", id, p.ID, id)
+				tell(cmd, "%s is blocked until `pawl task unblock %s %s`", id, p.ID, id)
 				return nil
 			})(cmd, args)
 		},

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pawl-run/pawl/orchestrator/driver"
+	"github.com/pawl-run/pawl/orchestrator/lifecycle"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/config"
@@ -63,10 +64,16 @@ func validateCommand() *cobra.Command {
 func validate(proj *project.Project, sources []plan.Source, options plan.Options) validation {
 	result := validation{Plans: []validPlan{}, Problems: plan.Problems{}}
 	for _, source := range sources {
-		parsed, problems := plan.Load(source, options)
-		result.Problems = append(result.Problems, problems...)
-		if parsed != nil {
-			result.Plans = append(result.Plans, validPlan{ID: source.ID, File: source.Name, Tasks: len(parsed.Tasks)})
+		p, err := proj.Load(source, options)
+		var problems plan.Problems
+		switch {
+		case err == nil:
+			problems = append(p.Warnings, lifecycle.CrossCheck(p)...)
+		case !errors.As(err, &problems):
+			problems = plan.Problems{{File: source.Name, Message: err.Error()}}
+		}
+		if result.Problems = append(result.Problems, problems...); len(problems.Errors()) == 0 {
+			result.Plans = append(result.Plans, validPlan{ID: source.ID, File: source.Name, Tasks: len(p.Tasks)})
 		}
 	}
 	if _, err := config.Load(proj.Repo.Root); err != nil {

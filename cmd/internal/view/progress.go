@@ -69,6 +69,12 @@ func (p *Progress) describe(e *journal.Event) string {
 		return "will be tried afresh"
 	case journal.TaskDropped:
 		return "dropped: " + e.Text
+	case journal.Submitted:
+		return "a person put their work forward"
+	case journal.Told:
+		return "told: " + e.Text
+	case journal.LifecycleChanged:
+		return "the plan is now " + string(e.Lifecycle)
 	case journal.Paused:
 		return paused(e.Agent, e.Until, e.Text)
 	case journal.LimitChanged:

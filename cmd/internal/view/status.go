@@ -20,6 +20,9 @@ func Status(s status.Plan) string {
 	if s.Running {
 		activity = "running"
 	}
+	if s.Lifecycle != journal.Draft {
+		activity += "; the plan is " + string(s.Lifecycle)
+	}
 	p.line("%s; %s\n", headline(s), activity)
 	rows := [][]string{{"TASK", "STATUS", "ATTEMPTS", "TOKENS", "COST", "TITLE", ""}}
 	for _, t := range s.Tasks {
@@ -194,7 +197,7 @@ func (p *page) next(s status.Plan, continuation string) {
 		if t := blocked[0]; t.Manual {
 			command("when you have done it", "pawl task done %s %s --manual \"what you checked\" --by owner", s.ID, t.ID)
 		} else {
-			command("when it can go on", "pawl task retry %s %s --note \"…\"", s.ID, t.ID)
+			command("when it can go on", "pawl task unblock %s %s --note \"…\"", s.ID, t.ID)
 		}
 	}
 	done := len(s.With(status.Done))

@@ -53,7 +53,7 @@ func Diagnosis(d upkeep.Diagnosis) string {
 	if d.Healthy {
 		p.line("healthy")
 	} else {
-		p.line("Mend what is marked FAIL, and run `pawl doctor` again.")
+		p.line("Mend what is marked FAIL, and check again.")
 	}
 	return p.String()
 }

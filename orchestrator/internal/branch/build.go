@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pawl-run/pawl/gates/conditions"
 	"github.com/pawl-run/pawl/gates/scope"
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/text"
@@ -54,7 +55,12 @@ func (b *Branch) merge(ctx context.Context, w Work) (m merged, err error) {
 			return m, err
 		}
 	}
-	m.Verdict = b.Rules.Judge(w.Task, changes)
+	// A person's snapshot was judged when it was taken, and is not held to the task's files.
+	if hand := w.Candidate.Hand; hand != nil && hand.Checkout != "" {
+		m.Kept = changes
+	} else {
+		m.Verdict = b.Rules.Judge(w.Task, changes)
+	}
 	return m, nil
 }
 
@@ -64,7 +70,7 @@ func (b *Branch) dropScratchConflicts(ctx context.Context, w Work, m *merged, ch
 	if err != nil {
 		return nil, err
 	}
-	scratch := scope.Paths(b.Rules.Judge(w.Task, own).LeftOut)
+	scratch := git.Paths(b.Rules.Judge(w.Task, own).LeftOut)
 	var dropped []git.Change
 	for _, change := range changes {
 		if !change.Added && slices.Contains(scratch, change.Path) {
@@ -100,8 +106,8 @@ func (b *Branch) Draft(ctx context.Context, w Work) (journal.Candidate, *journal
 	if err != nil {
 		return candidate, nil, err
 	}
-	candidate.Onto, candidate.Changed, candidate.LeftOut = w.Onto, scope.Paths(m.Kept), scope.Paths(m.LeftOut)
-	if setback := m.setback(w.Task); setback != nil {
+	candidate.Onto, candidate.Changed, candidate.LeftOut = w.Onto, git.Paths(m.Kept), git.Paths(m.LeftOut)
+	if setback := m.setback(w.Task); setback != nil && (setback.Kind != journal.NoChange || candidate.Hand == nil) {
 		return candidate, setback, nil
 	}
 	if candidate.Tree, err = b.Repo.Undo(ctx, m.tree, m.LeftOut); err != nil {
@@ -119,10 +125,10 @@ func named(paths []string) string { return text.List(paths, 12) }
 func (m merged) setback(task *plan.Task) *journal.Setback {
 	var refusals []string
 	if len(m.Protected) > 0 {
-		refusals = append(refusals, "changed protected files: "+named(scope.Paths(m.Protected)))
+		refusals = append(refusals, "changed protected files: "+named(git.Paths(m.Protected)))
 	}
 	if len(m.Outside) > 0 {
-		refusals = append(refusals, fmt.Sprintf("changed files outside its scope (%s): %s", named(task.Files), named(scope.Paths(m.Outside))))
+		refusals = append(refusals, fmt.Sprintf("changed files outside its scope (%s): %s", named(task.Files), named(git.Paths(m.Outside))))
 	}
 	switch {
 	case len(refusals) > 0:
@@ -132,10 +138,15 @@ func (m merged) setback(task *plan.Task) *journal.Setback {
 	case len(m.Kept) > 0 || task.AllowEmpty:
 		return nil
 	case len(m.LeftOut) > 0:
-		return &journal.Setback{Kind: journal.NoChange, Reason: "no change within its files; left out: " + named(scope.Paths(m.LeftOut))}
+		return &journal.Setback{Kind: journal.NoChange, Reason: "no change within its files; left out: " + named(git.Paths(m.LeftOut))}
 	default:
 		return &journal.Setback{Kind: journal.NoChange, Reason: "no change"}
 	}
+}
+
+// Missing lists the literal paths of a task that its drafted candidate should have and does not.
+func (b *Branch) Missing(ctx context.Context, task *plan.Task, candidate journal.Candidate) ([]string, error) {
+	return b.Repo.Lacking(ctx, candidate.Tree, conditions.PathsToFind(b.Plan, task, candidate.Changed))
 }
 
 // Commit makes the commit of a drafted candidate, with trailers that name its verdicts.
@@ -163,7 +174,7 @@ func (b *Branch) Resume(ctx context.Context, w Work) (Resumed, error) {
 		return Resumed{}, err
 	}
 	refused := slices.Concat(m.Protected, m.Outside)
-	resumed := Resumed{Undone: scope.Paths(refused)}
+	resumed := Resumed{Undone: git.Paths(refused)}
 	resumed.Conflicts = slices.DeleteFunc(m.conflicts, func(path string) bool { return slices.Contains(resumed.Undone, path) })
 	if len(m.Kept)+len(m.LeftOut) == 0 {
 		return resumed, nil

@@ -26,11 +26,15 @@ type Facts struct {
 	Gates     []*plan.Gate
 	MoreGates int
 	// LongGates and LongFiles repeat in full what the contract had to cut.
-	LongGates []*plan.Gate
-	LongFiles []string
-	Handovers []Handover
-	Notes     []string
-	Retry     *Retry
+	LongGates  []*plan.Gate
+	LongFiles  []string
+	Handovers  []Handover
+	Notes      []string
+	Conditions []*plan.Condition
+	// Rules are for agents that have no hooks to bring them at the right step.
+	Rules []*plan.Rule
+	Remembered
+	Retry *Retry
 }
 
 // Handover is what a task leaves to those that come after it.
@@ -62,6 +66,7 @@ const (
 func Gather(p *plan.Plan, rules *scope.Rules, st *state.State, task *plan.Task) Facts {
 	now := st.Task(task.ID)
 	f := Facts{Plan: p, Task: task, Guarded: rules.Guarded(task), Notes: slices.Clone(now.Notes)}
+	f.Conditions, f.Rules, f.Remembered = p.ConditionsOf(task), RulesFor(p, task), Remember(p, st, task)
 	gates := p.CheckGates()
 	if own := p.GateOf(task); own != nil {
 		gates = append([]*plan.Gate{own}, slices.DeleteFunc(gates, func(g *plan.Gate) bool { return g.Run == own.Run })...)
@@ -91,8 +96,13 @@ func handover(task *plan.Task, now *state.Task) Handover {
 	if now.Work != nil {
 		h.Changed = now.Work.Changed
 	}
-	if last := now.Last(); last != nil && last.Session != nil {
-		h.Words = last.Session.LastWords
+	if author := now.Author(); author != nil {
+		h.Words = author.Session.LastWords
+		if report := author.Report; report != nil && report.Summary+report.Notes != "" {
+			h.Words = text.Clip(strings.Join(slices.Concat([]string{report.Summary, report.Notes}, report.Risks), "\n"), 1500)
+		}
+	} else if now.LastLog != nil {
+		h.Words = text.Clip(now.LastLog.What, 1500)
 	}
 	return h
 }

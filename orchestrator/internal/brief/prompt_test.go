@@ -72,7 +72,7 @@ done_when = ["the old page is gone"]
 `)
 	assert.Contains(t, prompt, "## The task\n\nServe {{.Name}}\n\nRoute /app to the new page.\n")
 	assert.Contains(t, prompt, "`./bin/test src/app`")
-	assert.Contains(t, prompt, "\n- the old page is gone\n")
+	assert.Contains(t, prompt, "\n- C8: the old page is gone\n")
 }
 
 func TestWithoutPath(t *testing.T) {

@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
 
+	"github.com/pawl-run/pawl/gates/conditions"
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
 	"github.com/pawl-run/pawl/session"
 	"github.com/pawl-run/pawl/shared/git"
@@ -170,11 +172,26 @@ func (a *attempt) finish(ctx context.Context, result session.Result) (work.Outco
 	mask := func(s string) string { return logfile.Mask(os.Environ(), s) }
 	stored := storedOutcome{Name: a.name(), Outcome: work.Outcome{
 		Session: &result.Session, Mail: outbox.Collect(a.exchanged(outboxFile), mask),
+		Report: conditions.ReadReport([]byte(mask(a.writtenReport())), result.LastMessage),
 	}}
 	if err := a.save(ctx, &stored); err != nil {
 		return work.Outcome{}, fmt.Errorf("%w: %w", work.ErrUnsaved, err)
 	}
 	return stored.Outcome, a.free(stored)
+}
+
+// writtenReport reads one byte more than a report may have, and nothing of what is not a plain file.
+func (a *attempt) writtenReport() string {
+	if info, err := os.Lstat(a.exchanged(reportFile)); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(a.exchanged(reportFile))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	content, _ := io.ReadAll(io.LimitReader(file, conditions.MaxReport+1))
+	return string(content)
 }
 
 func (a *attempt) save(ctx context.Context, stored *storedOutcome) error {

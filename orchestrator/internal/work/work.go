@@ -49,8 +49,9 @@ type Outcome struct {
 	// Session is nil where none was started.
 	Session *journal.Session `json:"session"`
 	// Snapshot is the commit of what the session left.
-	Snapshot string      `json:"snapshot"`
-	Mail     outbox.Mail `json:"mail"`
+	Snapshot string          `json:"snapshot"`
+	Mail     outbox.Mail     `json:"mail"`
+	Report   *journal.Report `json:"report,omitempty"`
 	// Notices tell the user of what could not be saved in the snapshot, and where it is.
 	Notices []string `json:"notices,omitempty"`
 }

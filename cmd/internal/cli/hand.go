@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pawl-run/pawl/cmd/internal/view"
+	"github.com/pawl-run/pawl/orchestrator/audit"
+	"github.com/pawl-run/pawl/orchestrator/hand"
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
+)
+
+func taskStartCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "start [PLAN] T", Short: "Say that you work on a task by hand, so that no run takes it", Args: arguments(1, 2),
+		RunE: onTask(func(cmd *cobra.Command, p *project.Plan, task *plan.Task) error {
+			if err := p.Start(task.ID); err != nil {
+				return err
+			}
+			if unmet := p.Unmet(task); len(unmet) > 0 {
+				cmd.PrintErrf("warning: %s comes after %s, and cannot be closed before\n", task.ID, text.List(unmet, 10))
+			}
+			tell(cmd, "%s is yours; `pawl task check %s %[1]s` lists what closes it", task.ID, p.ID)
+			return nil
+		}),
+	}
+}
+
+func taskCheckCommand() *cobra.Command {
+	return reporting(&cobra.Command{
+		Use: "check [PLAN] T", Short: "Show a task's conditions of done, as they stand", Args: arguments(1, 2),
+		RunE: onTask(func(cmd *cobra.Command, p *project.Plan, task *plan.Task) error {
+			list, err := hand.Check(cmd.Context(), p, task)
+			if err != nil {
+				return err
+			}
+			return report(cmd, list, view.Checklist)
+		}),
+	})
+}
+
+func taskDoneCommand() *cobra.Command {
+	var claim hand.Claim
+	var by string
+	cmd := &cobra.Command{
+		Use: "done [PLAN] T", Short: "Prove a snapshot of your working tree with the task's gates, and land it", Args: arguments(1, 2),
+		RunE: onTask(func(cmd *cobra.Command, p *project.Plan, task *plan.Task) error {
+			if by != "" && by != string(journal.Owner) && by != string(journal.Agent) {
+				return usageError(cmd, errors.New("--by must be owner or agent"))
+			}
+			// The owner's word is never assumed.
+			if claim.By = journal.Actor(by); claim.Manual == "" {
+				claim.By = cmp.Or(claim.By, whoTypes())
+			}
+			closing, err := hand.Done(cmd.Context(), p, task, claim)
+			if err != nil {
+				return err
+			}
+			return report(cmd, closing, func(c hand.Closing) string { return view.TaskClosed(c, p.Branch()) })
+		}),
+	}
+	cmd.Flags().StringArrayVar(&claim.Answers, "answer", nil, `an answer to a condition, as "C4: what was checked" (repeatable)`)
+	cmd.Flags().StringVar(&claim.Manual, "manual", "", "what was checked, and how, in place of a gate")
+	cmd.Flags().StringVar(&by, "by", "", "who closes it: owner or agent")
+	return reporting(confirmedFlag(cmd, &claim.ConfirmedByOwner))
+}
+
+func taskUnblockCommand() *cobra.Command {
+	var note string
+	cmd := &cobra.Command{
+		Use: "unblock [PLAN] T", Short: "Let a blocked task go on", Args: arguments(1, 2),
+		RunE: onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
+			return tellUnless(p.Unblock(id, note), cmd, "%s is unblocked; %s", id, whatNext(p))
+		}),
+	}
+	cmd.Flags().StringVar(&note, "note", "", "the answer to its question, for its next prompt")
+	return cmd
+}
+
+func tellCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "tell [PLAN] T MESSAGE", Short: "Send a message to a task's session", Args: arguments(2, 3),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			last := len(args) - 1
+			if text.Line(args[last]) == "" {
+				return usageError(cmd, errors.New("the message is empty"))
+			}
+			return onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
+				live, err := p.Tell(id, args[last])
+				if live {
+					return tellUnless(err, cmd, "%s's session gets that at its next tool call if its agent has hooks; a later session, in its prompt", id)
+				}
+				return tellUnless(err, cmd, "%s's next session gets that in its prompt", id)
+			})(cmd, args[:last])
+		},
+	}
+}
+
+func reviewCommand() *cobra.Command {
+	return reporting(&cobra.Command{
+		Use: "review [PLAN] [T]", Short: "Set what was claimed of each done task beside what pawl verified", Args: arguments(0, 2), Annotations: openToSessions,
+		RunE: onPlanOrItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
+			tasks := p.Tasks
+			if id != "" {
+				task, err := p.Find(id)
+				if err != nil {
+					return err
+				}
+				tasks = []*plan.Task{task}
+			}
+			reviews, err := audit.Reviews(cmd.Context(), p, tasks)
+			if err != nil {
+				return err
+			}
+			return report(cmd, reviews, view.Reviews)
+		}),
+	})
+}

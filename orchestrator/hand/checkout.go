@@ -1,0 +1,123 @@
+// Package hand serves people who work on a plan in their own checkout. It proves snapshots of their
+// working tree with the same gates, worktrees and landing queue as a run, and never changes that checkout.
+package hand
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/pawl-run/pawl/gates/scope"
+	"github.com/pawl-run/pawl/orchestrator/driver"
+	"github.com/pawl-run/pawl/orchestrator/internal/local"
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/glob"
+	"github.com/pawl-run/pawl/store/config"
+	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/store/state"
+)
+
+// desk is what each of this package's commands works with.
+type desk struct {
+	*project.Plan
+	repo     *git.Repo
+	settings config.Config
+	executor *local.Executor
+	rules    *scope.Rules
+	// tip is the commit that the plan's next landing would be built on.
+	tip string
+}
+
+// open returns a desk, whose executor's pool the caller closes.
+func open(ctx context.Context, p *project.Plan) (d *desk, err error) {
+	d = &desk{Plan: p, repo: p.Project.Repo}
+	if d.settings, err = p.Project.Settings(); err != nil {
+		return nil, err
+	}
+	if d.executor, err = local.Open(ctx, p.Project, d.settings); err != nil {
+		return nil, err
+	}
+	d.rules = scope.New(p.Plan, p.Source.Name, d.executor.Pool.Private())
+	d.tip, err = driver.Tip(ctx, p)
+	return d, err
+}
+
+// snapshot is the person's working tree as a commit on their HEAD.
+type snapshot struct {
+	commit, tree string
+	// uncommitted are its changes to HEAD, and omitted the paths whose changes it does not hold.
+	uncommitted []git.Change
+	omitted     []string
+}
+
+// snapshot leaves out pawl's own files, caches and copied files, and the uncommitted changes that take refuses.
+func (d *desk) snapshot(ctx context.Context, task *plan.Task, take func(git.Change) bool) (s snapshot, err error) {
+	head, err := d.repo.Resolve(ctx, "HEAD")
+	if err != nil || head == "" {
+		return s, errors.Join(err, errors.New("your checkout has no commit yet; make one first"))
+	}
+	if s.tree, err = d.repo.WorkingTree(ctx); err != nil {
+		return s, err
+	}
+	changes, err := d.repo.Diff(ctx, head, s.tree)
+	if err != nil {
+		return s, err
+	}
+	var undone []git.Change
+	for _, change := range changes {
+		switch {
+		case d.rules.NeverLands(task, change):
+		case take(change):
+			s.uncommitted = append(s.uncommitted, change)
+			continue
+		default:
+			s.omitted = append(s.omitted, change.Path)
+		}
+		undone = append(undone, change)
+	}
+	if s.tree, err = d.repo.Undo(ctx, s.tree, undone); err != nil {
+		return s, err
+	}
+	s.commit, err = d.repo.CommitTree(ctx, git.Pawl, s.tree, "The working tree of "+d.repo.Root, head)
+	return s, err
+}
+
+func everything(git.Change) bool { return true }
+
+// merge puts a snapshot on the tip. The person's earlier work reached the tip as other commits than theirs, if they
+// committed it at all, so git sees no common history. Where the tip still has what they last handed in, and they have
+// changed it since, theirs wins: in files that conflict, and in the task's own.
+func (d *desk) merge(ctx context.Context, s snapshot, task *plan.Task) (tree string, conflicts []string, err error) {
+	if tree, conflicts, err = d.repo.Merge(ctx, d.tip, s.commit); err != nil {
+		return "", nil, err
+	}
+	previous := d.lastSnapshot()
+	if previous == "" {
+		return tree, conflicts, nil
+	}
+	onTip, tipErr := d.repo.Diff(ctx, previous, d.tip)
+	byPerson, personErr := d.repo.Diff(ctx, previous, s.commit)
+	theirs, err := d.repo.Diff(ctx, s.commit, tree)
+	if err := errors.Join(tipErr, personErr, err); err != nil {
+		return "", nil, err
+	}
+	changedOnTip, changedByPerson := git.Paths(onTip), git.Paths(byPerson)
+	wins := func(path string) bool {
+		return !slices.Contains(changedOnTip, path) && slices.Contains(changedByPerson, path) &&
+			(slices.Contains(conflicts, path) || glob.MatchAny(task.Files, path))
+	}
+	tree, err = d.repo.Undo(ctx, tree, slices.DeleteFunc(theirs, func(c git.Change) bool { return !wins(c.Path) }))
+	return tree, slices.DeleteFunc(slices.Clone(conflicts), wins), err
+}
+
+// lastSnapshot is the working tree that a person last handed in, or "".
+func (d *desk) lastSnapshot() (commit string) {
+	newest := 0
+	for _, task := range d.Store.Tasks() {
+		if task.Phase == state.Done && task.Work.Hand != nil && task.Work.Hand.Checkout != "" && task.Seq > newest {
+			newest, commit = task.Seq, task.Work.Hand.Checkout
+		}
+	}
+	return commit
+}

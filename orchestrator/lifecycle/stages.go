@@ -1,0 +1,122 @@
+package lifecycle
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/pawl-run/pawl/orchestrator/hand"
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/store/state"
+)
+
+// move records the plan's new stage, and returns the instruction file whose block of active plans changed, if one did.
+func move(p *project.Plan, to journal.Lifecycle, reason string) (changed string, err error) {
+	err = p.Change(func() ([]journal.Event, error) {
+		if p.Store.Lifecycle == to {
+			return nil, nil
+		}
+		return []journal.Event{{Type: journal.LifecycleChanged, By: journal.Owner, Lifecycle: to, Text: reason}}, nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return SyncBlock(p.Project, to == journal.Active)
+}
+
+// Activate makes a plan one whose brief interactive sessions get. It returns its warnings, and the file that now lists it.
+func Activate(p *project.Plan) (warnings []string, changed string, err error) {
+	if len(p.Tasks) == 0 {
+		return nil, "", project.Refuse("plan %s has no tasks; add one with `pawl task add %[1]s --title … --check …`", p.ID)
+	}
+	for _, gate := range p.Gates {
+		if p.Store.Stale(gate) {
+			return nil, "", project.Refusal(staleGate(p, gate))
+		}
+	}
+	mentionsDocs := func(task *plan.Task) bool {
+		words := strings.ToLower(task.Title + " " + strings.Join(task.Files, " "))
+		return slices.ContainsFunc([]string{"doc", "readme", "guide", ".md"}, func(word string) bool { return strings.Contains(words, word) })
+	}
+	if !slices.ContainsFunc(p.Tasks, mentionsDocs) {
+		warnings = append(warnings, "no task mentions the docs that should ship with this work")
+	}
+	changed, err = move(p, journal.Active, "")
+	return warnings, changed, err
+}
+
+// Pause holds a plan until it is activated: no session starts, and interactive sessions no longer get its brief.
+func Pause(p *project.Plan) error {
+	_, err := move(p, journal.OnHold, "")
+	return err
+}
+
+// Abandon ends a plan that will not be finished. All of it stays where it is.
+func Abandon(p *project.Plan, reason string, confirmed bool) error {
+	if !confirmed {
+		return project.Refuse("abandoning a plan is the owner's decision; ask them, and then pass --confirmed-by-owner")
+	}
+	_, err := move(p, journal.Abandoned, reason)
+	return err
+}
+
+// Closing is what a plan's gates say now, and whether it was closed.
+type Closing struct {
+	Plan   string         `json:"plan"`
+	Gates  []hand.Outcome `json:"gates"`
+	Green  bool           `json:"green"`
+	Closed bool           `json:"closed"`
+	// ProseOnly are the learnings that nothing enforces.
+	ProseOnly []*state.Learning `json:"prose_only_learnings"`
+}
+
+// Close runs every gate afresh, and closes the plan if all pass and the owner has confirmed.
+func Close(ctx context.Context, p *project.Plan, confirmed bool) (closing Closing, err error) {
+	closing = Closing{Plan: p.ID, ProseOnly: []*state.Learning{}}
+	if err := p.RequireOpen(); err != nil {
+		return closing, err
+	}
+	var open []string
+	for _, task := range p.Tasks {
+		if !p.Store.Task(task.ID).Settled() {
+			open = append(open, task.ID)
+		}
+	}
+	if len(open) > 0 {
+		return closing, project.Refuse("plan %s cannot close: not done or dropped: %s; finish or drop them, or use `pawl abandon`", p.ID, text.List(open, 15))
+	}
+	if closing.Gates, err = hand.RunEverywhere(ctx, p, closingGates(p)); err != nil {
+		return closing, err
+	}
+	for _, l := range p.Store.Learnings {
+		if l.Standing != journal.Retracted && (l.Enforcement == "" || l.Enforcement == "prose") {
+			closing.ProseOnly = append(closing.ProseOnly, l)
+		}
+	}
+	if closing.Green = hand.AllOK(closing.Gates); closing.Green && confirmed {
+		_, err = move(p, journal.Closed, "")
+		closing.Closed = err == nil
+	}
+	return closing, err
+}
+
+// closingGates leaves out reports, gates that do not last, and those that only serve tasks which they did not prove.
+func closingGates(p *project.Plan) []*plan.Gate {
+	needed, waived := map[string]bool{}, map[string]bool{}
+	for _, gate := range p.CheckGates() {
+		needed[gate.Digest()] = true
+	}
+	for _, task := range p.Tasks {
+		if gate, now := p.GateOf(task), p.Store.Task(task.ID); gate != nil && now.Phase == state.Done && !now.Work.OnOwnersWord() {
+			needed[gate.Digest()] = true
+		} else if gate != nil {
+			waived[gate.Digest()] = true
+		}
+	}
+	return slices.DeleteFunc(p.AllGates(), func(gate *plan.Gate) bool {
+		return gate.Kind == plan.Report || !gate.Lasts() || waived[gate.Digest()] && !needed[gate.Digest()]
+	})
+}
