@@ -93,8 +93,11 @@ func (d *desk) merge(ctx context.Context, s snapshot, task *plan.Task) (tree str
 		return "", nil, err
 	}
 	previous := d.lastSnapshot()
+	if previous != "" { // It may have been made in another clone.
+		previous, err = d.repo.Resolve(ctx, previous)
+	}
 	if previous == "" {
-		return tree, conflicts, nil
+		return tree, conflicts, err
 	}
 	onTip, tipErr := d.repo.Diff(ctx, previous, d.tip)
 	byPerson, personErr := d.repo.Diff(ctx, previous, s.commit)

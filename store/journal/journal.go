@@ -90,6 +90,16 @@ func (j *Journal) unreadable(line int, cause error) error {
 // apply has seen every earlier event and the write, so decide may rely on what it has seen.
 // The new events go to apply too. They survive a power cut only after Sync.
 func (j *Journal) Append(apply func(*Event), decide func() ([]Event, error)) error {
+	return j.appendLines(apply, func() ([]byte, error) {
+		events, err := decide()
+		if err != nil {
+			return nil, err
+		}
+		return j.encode(events)
+	})
+}
+
+func (j *Journal) appendLines(apply func(*Event), decide func() ([]byte, error)) error {
 	if err := j.dir.make(); err != nil {
 		return err
 	}
@@ -103,19 +113,18 @@ func (j *Journal) Append(apply func(*Event), decide func() ([]Event, error)) err
 	if err != nil {
 		return err
 	}
-	events, err := decide()
-	if err != nil || len(events) == 0 {
+	data, err := decide()
+	if err != nil || len(data) == 0 {
 		return err
 	}
-	if err := j.write(events, torn); err != nil {
+	if err := j.write(data, torn); err != nil {
 		return fmt.Errorf("cannot write the journal: %w; nothing recorded is lost, and the same command continues once that is mended", err)
 	}
 	// Reading back gives every process the same values, whatever JSON made of them.
 	return j.Read(apply)
 }
 
-func (j *Journal) write(events []Event, torn []byte) error {
-	var data []byte
+func (j *Journal) encode(events []Event) (data []byte, err error) {
 	sum := j.at.sum
 	for i, event := range events {
 		event.Version, event.Seq = formatVersion, j.at.seq+1+i
@@ -127,10 +136,14 @@ func (j *Journal) write(events []Event, torn []byte) error {
 		}
 		line, next, err := encodeLine(event, sum)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		data, sum = append(data, line...), next
 	}
+	return data, nil
+}
+
+func (j *Journal) write(data, torn []byte) error {
 	if err := j.openWriter(); err != nil {
 		return err
 	}

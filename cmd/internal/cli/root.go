@@ -85,7 +85,7 @@ var groups = []struct {
 		newCommand, listCommand, gateCommand, conditionCommand, activateCommand, pauseCommand, closeCommand, abandonCommand,
 	}},
 	{"Memory", []func() *cobra.Command{logCommand, learnCommand, decideCommand, learningsCommand, tellCommand, briefCommand, agentBriefCommand}},
-	{"Upkeep", []func() *cobra.Command{auditCommand, limitsCommand, doctorCommand, cleanCommand, schemaCommand, selftestCommand}},
+	{"Upkeep", []func() *cobra.Command{auditCommand, syncCommand, limitsCommand, doctorCommand, cleanCommand, schemaCommand, selftestCommand}},
 }
 
 func newRoot() *cobra.Command {

@@ -44,6 +44,10 @@ type merged struct {
 
 func (b *Branch) merge(ctx context.Context, w Work) (m merged, err error) {
 	if m.tree, m.conflicts, err = b.mergeTrees(ctx, w); err != nil {
+		// Work that another clone did not send is no work.
+		if here, lookErr := b.Repo.Resolve(ctx, w.Candidate.Snapshot); lookErr == nil && here == "" {
+			m.tree, err = b.Repo.Tree(ctx, w.Onto)
+		}
 		return m, err
 	}
 	changes, err := b.Repo.Diff(ctx, w.Onto, m.tree)
