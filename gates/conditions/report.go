@@ -43,8 +43,11 @@ func ReadReport(file []byte, lastMessage string) *journal.Report {
 		if source, found = LastBlock(lastMessage, "acceptance-report"); !found {
 			return nil
 		}
-	} else if fenced, found := LastBlock(source, "acceptance-report"); found {
-		source = fenced
+	}
+	for _, label := range []string{"acceptance-report", "json", ""} {
+		if fenced, found := LastBlock(source, label); found {
+			source = fenced
+		}
 	}
 	var report *journal.Report
 	if err == nil {
@@ -79,7 +82,10 @@ func parseReport(source string) (*journal.Report, error) {
 	words := func(key string) []string {
 		var one string
 		var list []string
-		if json.Unmarshal(fields[strings.ToLower(key)], &one) == nil && one != "" {
+		if json.Unmarshal(fields[strings.ToLower(key)], &one) == nil {
+			if one == "" {
+				return nil
+			}
 			return []string{clean(one)}
 		}
 		read(key, &list)

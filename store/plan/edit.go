@@ -91,7 +91,7 @@ func (f *File) DropCondition(id string) error {
 	before := f.plan
 	i := slices.IndexFunc(before.Conditions, func(c *Condition) bool { return c.ID == id })
 	if i < 0 {
-		return fmt.Errorf("%s has no condition %q", f.src.Name, id)
+		return fmt.Errorf("%s has no condition %q for the whole plan; a task's own are edited in its done_when", f.src.Name, id)
 	}
 	lines := strings.SplitAfter(string(f.data), "\n")
 	first := before.Conditions[i].line - 1

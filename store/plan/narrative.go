@@ -24,7 +24,7 @@ func (c *checker) beside(name string) (string, error) {
 
 var (
 	htmlComment    = regexp.MustCompile(`(?s)<!--.*?-->\n?`)
-	sectionHeading = regexp.MustCompile(`(?m)^##[ \t]`)
+	sectionHeading = regexp.MustCompile(`(?m)^##[\t\p{Zs}]`)
 )
 
 func (c *checker) narrative() {
@@ -51,7 +51,7 @@ func (c *checker) narrative() {
 // Section returns the body of the narrative's second-level section with that heading, in any case, or "".
 func (p *Plan) Section(heading string) string {
 	for _, part := range sectionHeading.Split(p.Narrative, -1)[1:] {
-		if title, body, _ := strings.Cut(part, "\n"); strings.EqualFold(strings.TrimSpace(title), heading) {
+		if title, body, _ := strings.Cut(part, "\n"); strings.EqualFold(strings.Join(strings.Fields(strings.Trim(title, "#*: ")), " "), heading) {
 			return strings.TrimSpace(body)
 		}
 	}
