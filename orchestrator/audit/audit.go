@@ -64,6 +64,9 @@ func Run(ctx context.Context, p *project.Plan, rerun bool) (report Report, err e
 	if err := p.Store.Refresh(); err != nil {
 		return report, err
 	}
+	if a.tip == "" && p.Store.Tip() != "" && a.repo.Contains(ctx, p.Store.BaseBranch, p.Store.Tip()) {
+		a.tip, report.Branch = p.Store.Tip(), p.Store.BaseBranch // The branch was merged, and then deleted.
+	}
 	if report.Unproved, err = a.readBranch(ctx); err != nil {
 		return report, err
 	}
@@ -89,6 +92,12 @@ func Run(ctx context.Context, p *project.Plan, rerun bool) (report Report, err e
 				return report, err
 			}
 			report.Tasks, report.OK = append(report.Tasks, task), report.OK && len(task.Problems) == 0
+		}
+	}
+	for _, task := range p.Tasks {
+		if now := p.Store.Task(task.ID); now.Phase == state.Done && now.Work.Commit == "" {
+			audited := recorded(task.ID, now)
+			report.Tasks, report.OK = append(report.Tasks, audited), report.OK && len(audited.Problems) == 0
 		}
 	}
 	return report, nil
@@ -125,9 +134,22 @@ func (a *auditor) readBranch(ctx context.Context) ([]Commit, error) {
 	return unproved, nil
 }
 
+// recorded audits what needs only the journal.
+func recorded(id string, now *state.Task) Task {
+	task := Task{ID: id, Commit: now.Work.Commit, Gates: []string{}, Problems: []string{}}
+	if now.Work.OnOwnersWord() {
+		task.Notes = append(task.Notes, "it was closed on the owner's word: "+now.Work.Hand.Word)
+	}
+	if !now.Evidenced() {
+		task.Problems = append(task.Problems, "the journal lacks the gate runs that it cites")
+	}
+	return task
+}
+
 func (a *auditor) audit(ctx context.Context, id string, now *state.Task) (Task, error) {
 	landed := now.Work
-	task := Task{ID: id, Commit: landed.Commit, Gates: []string{}, Problems: []string{}, Rerun: a.rerun != nil}
+	task := recorded(id, now)
+	task.Rerun = a.rerun != nil
 	problem := func(format string, args ...any) { task.Problems = append(task.Problems, fmt.Sprintf(format, args...)) }
 	tree, onBranch := a.trees[landed.Commit]
 	if !onBranch {
@@ -150,12 +172,6 @@ func (a *auditor) audit(ctx context.Context, id string, now *state.Task) (Task, 
 		} else {
 			problem("its commit is not on the branch")
 		}
-	}
-	if landed.OnOwnersWord() {
-		task.Notes = append(task.Notes, "it was closed on the owner's word: "+landed.Hand.Word)
-	}
-	if !now.Evidenced() {
-		problem("the journal lacks the gate runs that it cites")
 	}
 	for _, run := range now.Proof {
 		if run.Result != journal.Pass || run.KnownFail || run.Tree != tree || run.Digest != run.Gate.Digest() {

@@ -36,7 +36,7 @@ func Check(ctx context.Context, p *project.Plan, task *plan.Task) ([]journal.Ans
 	missing, err := d.repo.Lacking(ctx, tree, conditions.PathsToFind(p.Plan, task, git.Paths(changes)))
 	proof := "`task done` runs the plan's checks"
 	if gate := p.GateOf(task); gate != nil {
-		proof = "`task done` runs " + gate.Name() + ", which is " + p.Store.Verification(gate)
+		proof = "`task done` runs " + gate.Name() + "; so far: " + p.Store.Verification(gate)
 	} else if task.NeedsPerson() {
 		proof = "the owner closes it with --manual: " + task.Manual
 	}

@@ -46,7 +46,7 @@ func open(ctx context.Context, p *project.Plan) (d *desk, err error) {
 // snapshot is the person's working tree as a commit on their HEAD.
 type snapshot struct {
 	commit, tree string
-	// uncommitted are its changes to HEAD, and omitted the paths whose changes it does not hold.
+	// uncommitted are its changes to HEAD, and omitted the paths whose changes neither it nor the tip holds.
 	uncommitted []git.Change
 	omitted     []string
 }
@@ -75,6 +75,14 @@ func (d *desk) snapshot(ctx context.Context, task *plan.Task, take func(git.Chan
 			s.omitted = append(s.omitted, change.Path)
 		}
 		undone = append(undone, change)
+	}
+	if len(s.omitted) > 0 {
+		unlanded, err := d.repo.Diff(ctx, d.tip, s.tree)
+		if err != nil {
+			return s, err
+		}
+		paths := git.Paths(unlanded)
+		s.omitted = slices.DeleteFunc(s.omitted, func(path string) bool { return !slices.Contains(paths, path) })
 	}
 	if s.tree, err = d.repo.Undo(ctx, s.tree, undone); err != nil {
 		return s, err

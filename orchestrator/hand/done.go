@@ -44,6 +44,9 @@ const shortestWord = 20
 // The work lands through the live run's queue if there is one.
 func Done(ctx context.Context, p *project.Plan, task *plan.Task, claim Claim) (Closing, error) {
 	closing := Closing{Task: task.ID, Gates: []string{}, Notes: []string{}}
+	if err := withdraw(p, task); err != nil {
+		return closing, err
+	}
 	answers, err := admit(p, task, claim)
 	if err != nil {
 		return closing, err
@@ -55,6 +58,11 @@ func Done(ctx context.Context, p *project.Plan, task *plan.Task, claim Claim) (C
 	candidate, unchanged, err := d.candidate(ctx, task, claim, &closing)
 	if err != nil {
 		return closing, err
+	}
+	if claim.Manual == "" {
+		if err := d.requireAbleToFail(ctx, task); err != nil {
+			return closing, err
+		}
 	}
 	candidate.Answers = answers
 	err = p.Change(func() ([]journal.Event, error) {
@@ -76,6 +84,16 @@ func Done(ctx context.Context, p *project.Plan, task *plan.Task, claim Claim) (C
 		return closing, err
 	}
 	return closing, closing.read(p.Store.Task(task.ID))
+}
+
+// withdraw takes back what a killed `task done` left in the queue, unless the branch may already have moved.
+func withdraw(p *project.Plan, task *plan.Task) error {
+	return p.Change(func() ([]journal.Event, error) {
+		if now := p.Store.Task(task.ID); now.Phase != state.Queued || now.Work.Hand == nil || p.Store.Landing != nil || p.Dir.Running() {
+			return nil, nil
+		}
+		return []journal.Event{{Type: journal.Rejected, Task: task.ID, Setback: &journal.Setback{Kind: journal.Unproved, Reason: "it was handed in again"}}}, nil
+	})
 }
 
 func (c *Closing) read(now *state.Task) error {
@@ -153,7 +171,9 @@ func unlogged(p *project.Plan, task *plan.Task) string {
 
 // candidate makes the person's working tree, on top of the tip, into a candidate.
 func (d *desk) candidate(ctx context.Context, task *plan.Task, claim Claim, closing *Closing) (c journal.Candidate, unchanged bool, err error) {
-	own := func(change git.Change) bool { return glob.MatchAny(task.Files, change.Path) }
+	own := func(change git.Change) bool {
+		return glob.MatchAny(task.Files, change.Path) || len(task.Files) == 0 && !task.NeedsPerson()
+	}
 	take := everything
 	if claim.Manual != "" {
 		take = own // No gate judges the rest.

@@ -79,6 +79,37 @@ func (d *desk) verify(ctx context.Context, gate *plan.Gate, on subject) (outcome
 	return outcome, nil
 }
 
+// requireAbleToFail makes the demands on a task's gates that the landing queue, which only tries known-fail cases, does not.
+func (d *desk) requireAbleToFail(ctx context.Context, task *plan.Task) error {
+	gates, own := d.CheckGates(), d.GateOf(task)
+	if own != nil {
+		gates = append([]*plan.Gate{own}, gates...)
+	}
+	for _, gate := range gates {
+		mustBeRed := task.FailsFirst && gate == own && !d.Store.FailedOnATree(gate.Digest())
+		if !mustBeRed && (gate.KnownFail != nil || !d.Store.Stale(gate)) {
+			continue
+		}
+		tip, err := d.branchTip(ctx)
+		if err != nil {
+			return err
+		}
+		_, err = d.run(ctx, gate, tip, false)
+		d.executor.Pool.Close()
+		switch {
+		case err != nil:
+			return err
+		case d.Store.FailedOnATree(gate.Digest()):
+		case mustBeRed:
+			return project.Refuse("task %s has fails_first, but `%s` was never red: mend the gate, or show it red with `pawl gate run %s %[1]s` on a tree without the work",
+				task.ID, gate.Name(), d.ID)
+		default:
+			return d.RequireFresh(gate)
+		}
+	}
+	return nil
+}
+
 func each(ctx context.Context, p *project.Plan, gates []*plan.Gate, ask func(*desk, *plan.Gate, subject) (Outcome, error), subjects func(*desk) ([]subject, error)) ([]Outcome, error) {
 	d, err := open(ctx, p)
 	if err != nil {

@@ -33,8 +33,8 @@ func Activate(p *project.Plan) (warnings []string, changed string, err error) {
 		return nil, "", project.Refuse("plan %s has no tasks; add one with `pawl task add %[1]s --title … --check …`", p.ID)
 	}
 	for _, gate := range p.Gates {
-		if p.Store.Stale(gate) {
-			return nil, "", project.Refusal(staleGate(p, gate))
+		if err := p.RequireFresh(gate); err != nil {
+			return nil, "", err
 		}
 	}
 	mentionsDocs := func(task *plan.Task) bool {
@@ -88,7 +88,13 @@ func Close(ctx context.Context, p *project.Plan, confirmed bool) (closing Closin
 	if len(open) > 0 {
 		return closing, project.Refuse("plan %s cannot close: not done or dropped: %s; finish or drop them, or use `pawl abandon`", p.ID, text.List(open, 15))
 	}
-	if closing.Gates, err = hand.RunEverywhere(ctx, p, closingGates(p)); err != nil {
+	gates := closingGates(p)
+	for _, gate := range gates {
+		if err := p.RequireFresh(gate); err != nil {
+			return closing, err
+		}
+	}
+	if closing.Gates, err = hand.RunEverywhere(ctx, p, gates); err != nil {
 		return closing, err
 	}
 	for _, l := range p.Store.Learnings {

@@ -11,10 +11,6 @@ import (
 	"github.com/pawl-run/pawl/store/state"
 )
 
-func staleGate(p *project.Plan, gate *plan.Gate) string {
-	return fmt.Sprintf("gate %s is stale: it has changed since it was verified; run `pawl gate verify %s %[1]s`", gate.ID, p.ID)
-}
-
 // CrossCheck finds what is wrong between a plan file, its journal and the block of active plans.
 // None of it stops another command: one bad record must not block all work.
 func CrossCheck(p *project.Plan) (problems plan.Problems) {
@@ -26,7 +22,7 @@ func CrossCheck(p *project.Plan) (problems plan.Problems) {
 	for _, gate := range p.Gates {
 		switch {
 		case st.Stale(gate):
-			add(!active, "%s", staleGate(p, gate))
+			add(!active, "%v", p.RequireFresh(gate))
 		case active && gate.Kind != plan.Report && !st.SeenToFail(gate.Digest()):
 			add(true, "gate %s was never verified; run `pawl gate verify %s %[1]s`", gate.ID, p.ID)
 		}

@@ -84,7 +84,13 @@ type Found struct {
 // Search finds the learnings that hold every word of term, in any case, in one plan or in all that have a journal.
 func Search(proj *project.Project, only, term string) ([]Found, error) {
 	found, words := []Found{}, strings.Fields(strings.ToLower(term))
-	for _, id := range journal.Known(proj.Repo.CommonDir) {
+	known := journal.Known(proj.Repo.CommonDir)
+	if only != "" && !slices.Contains(known, only) {
+		if _, err := proj.Locate(only); err != nil {
+			return nil, err
+		}
+	}
+	for _, id := range known {
 		if only != "" && id != only {
 			continue
 		}

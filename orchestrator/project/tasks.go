@@ -96,6 +96,18 @@ func (p *Plan) RequireFree(id string) error {
 	return nil
 }
 
+// RequireFresh refuses a gate that was verified, and has changed since.
+func (p *Plan) RequireFresh(gate *plan.Gate) error {
+	if !p.Store.Stale(gate) {
+		return nil
+	}
+	mend := "run"
+	if gate.KnownFail == nil {
+		mend = "give it a known_fail again, and run"
+	}
+	return Refuse("gate %s is stale: it has changed since it was verified; %s `pawl gate verify %s %[1]s`", gate.ID, mend, p.ID)
+}
+
 // Unmet lists the tasks that one comes after and that are neither done nor dropped.
 func (p *Plan) Unmet(task *plan.Task) []string {
 	return slices.DeleteFunc(slices.Clone(task.After), func(id string) bool { return p.Store.Task(id).Settled() })

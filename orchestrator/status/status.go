@@ -40,6 +40,8 @@ type Plan struct {
 	// Tip is where pawl left the branch. Moved says so if it is somewhere else now.
 	Tip   string `json:"tip"`
 	Moved string `json:"moved,omitempty"`
+	// Merged is true where the branch was deleted, and its base has all that landed.
+	Merged bool `json:"merged,omitempty"`
 	Spend
 	Tasks []Task `json:"tasks"`
 	// Broken are the gates that the last run found red on its final tip.
@@ -235,7 +237,8 @@ func (s *Plan) compareWithGit(ctx context.Context, p *project.Plan, actual strin
 		return nil
 	}
 	if actual == "" && p.Project.Repo.Contains(ctx, s.Base, s.Tip) {
-		return nil // The branch was merged, and then deleted.
+		s.Merged = true
+		return nil
 	}
 	if actual == "" {
 		s.Moved = fmt.Sprintf("the branch was deleted; `git branch %s %s` puts it back", s.Branch, git.Short(s.Tip))

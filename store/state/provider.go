@@ -65,7 +65,9 @@ func (s *State) tick(e *journal.Event) {
 	case journal.RunStarted:
 		s.Clock = e.At
 	case journal.AttemptStarted, journal.AttemptEnded, journal.Landed, journal.LimitChanged, journal.RunEnded:
-		s.RunTime, s.Clock = s.RunTime+max(0, e.At.Sub(s.Clock)), e.At
+		if e.By != journal.Owner { // The owner's word closes a task outside any run.
+			s.RunTime, s.Clock = s.RunTime+max(0, e.At.Sub(s.Clock)), e.At
+		}
 	default:
 	}
 }

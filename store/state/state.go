@@ -132,6 +132,9 @@ func (s *State) NewestRun(digest string) *GateRun { return s.newest[digest] }
 // SeenToFail reports whether the gate with that digest ever failed, on some tree or on its known-fail case.
 func (s *State) SeenToFail(digest string) bool { return s.failedAs[digest] || s.verified[digest] }
 
+// FailedOnATree reports whether the gate with that digest was ever red with no known-fail case to help it.
+func (s *State) FailedOnATree(digest string) bool { return s.failedAs[digest] }
+
 // Verified reports whether the known-fail case of the gate with that digest failed as it should when last tried.
 func (s *State) Verified(digest string) bool { return s.verified[digest] }
 

@@ -57,6 +57,9 @@ func taskDoneCommand() *cobra.Command {
 			if claim.By = journal.Actor(by); claim.Manual == "" {
 				claim.By = cmp.Or(claim.By, whoTypes())
 			}
+			if p.Dir.Running() {
+				cmd.PrintErrln("a run is live, and this waits for its queue; a task that was added since it started lands when it ends")
+			}
 			closing, err := hand.Done(cmd.Context(), p, task, claim)
 			if err != nil {
 				return err

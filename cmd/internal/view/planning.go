@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/pawl-run/pawl/orchestrator/hand"
 	"github.com/pawl-run/pawl/orchestrator/lifecycle"
@@ -108,6 +109,8 @@ func Closing(c lifecycle.Closing) string {
 		p.heading("Plan %s is closed.", c.Plan)
 	case c.Green:
 		p.heading("Every gate passes. Plan %s is not closed yet: once its owner says yes, run `pawl close %[1]s --confirmed-by-owner`.", c.Plan)
+	case !slices.ContainsFunc(c.Gates, func(o hand.Outcome) bool { return !o.OK && o.On == c.Gates[0].On }):
+		p.heading("Plan %s is not closed: every gate passes on %s, but one is red with your working tree. Mend that, or set it aside.", c.Plan, c.Gates[0].On)
 	default:
 		p.heading("Plan %s is not closed: a gate is red. Add a task that mends it.", c.Plan)
 	}

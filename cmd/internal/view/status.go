@@ -201,10 +201,21 @@ func (p *page) next(s status.Plan, continuation string) {
 		}
 	}
 	done := len(s.With(status.Done))
+	if len(s.Tasks) == 0 {
+		command("it has no tasks yet", "pawl task add %s --title … --check …", s.ID)
+	}
 	if len(s.Broken) > 0 {
 		p.line("  %s    # after adding a task that mends what is red", continuation)
 	} else if done+len(s.With(status.Dropped)) < len(s.Tasks) {
 		p.line("  %s", continuation)
+	}
+	if s.Merged {
+		command("read what landed, which is merged into "+s.Base, "git log --stat %s..%s", git.Short(s.Start), git.Short(s.Tip))
+		return
+	}
+	if done > 0 && s.Tip == s.Start {
+		command("nothing had to land", "pawl review %s", s.ID)
+		return
 	}
 	if done > 0 {
 		command("read what landed", "git log --stat %s..%s", git.Short(s.Start), s.Branch)

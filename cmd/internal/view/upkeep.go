@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/pawl-run/pawl/orchestrator/audit"
@@ -24,7 +25,7 @@ func Audit(r audit.Report) string {
 		if t.Rerun && len(t.Problems) == 0 {
 			how = "passed, and again now"
 		}
-		p.line("%s %s  %s  %s: %s", mark(len(t.Problems) == 0), t.ID, git.Short(t.Commit), how, text.Line(text.List(t.Gates, 4)))
+		p.line("%s %s  %s  %s: %s", mark(len(t.Problems) == 0), t.ID, cmp.Or(git.Short(t.Commit), "no commit"), how, cmp.Or(text.Line(text.List(t.Gates, 4)), "no gate"))
 		for _, line := range append(t.Problems, t.Notes...) {
 			p.line("       %s", text.Line(line))
 		}
