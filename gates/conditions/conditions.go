@@ -52,7 +52,7 @@ const shortestAnswer = 10
 func Settle(conditions []*plan.Condition, given []journal.Answer, by journal.Actor) (accepted []journal.Answer, open []string) {
 	for _, condition := range conditions {
 		i := slices.IndexFunc(given, func(a journal.Answer) bool { return strings.EqualFold(a.ID, condition.ID) })
-		fault := ""
+		var fault string
 		switch {
 		case i < 0:
 			fault = "is not answered"
