@@ -52,6 +52,12 @@ type Agent struct {
 // may still lack its model's prices, and the session's cost is then unknown.
 func (a Agent) Reports() (tokens, cost bool) { return a.adapter() != nil, a.traits().ReportsCost }
 
+// TakesHooks reports whether a session of the agent can be given Spec.Hooks.
+func (a Agent) TakesHooks() bool {
+	hooked, ok := a.adapter().(adapter.Hooked)
+	return ok && hooked.TakesHooks(slices.Concat(a.Command, a.Args))
+}
+
 // Resolve returns the agent of that name, or the configured one if name is empty.
 func Resolve(cfg config.Config, name string) (Agent, error) {
 	name = cmp.Or(name, cfg.Agent, defaultAgent)
@@ -98,7 +104,7 @@ func (a Agent) program() []string {
 	return a.Command
 }
 
-// CommandLine is what a session runs, as one would type it. WORKTREE and SCRATCH stand for the session's folders.
+// CommandLine is what a session runs, less its hooks, as one would type it. WORKTREE and SCRATCH stand for the session's folders.
 func (a Agent) CommandLine() string {
 	if a.Shell != "" {
 		return a.Shell

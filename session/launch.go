@@ -25,7 +25,7 @@ var (
 func (s Spec) prepare() (proc.Command, error) {
 	dir, dirErr := filepath.Abs(s.Dir)
 	scratch, scratchErr := filepath.Abs(filepath.Join(s.LogDir, scratchDir))
-	launch, err := s.Agent.launch(s.environment(), dir, scratch)
+	launch, err := s.Agent.launch(s.environment(), dir, scratch, s.Hooks...)
 	if err := cmp.Or(dirErr, scratchErr, err); err != nil {
 		return proc.Command{}, err
 	}
@@ -48,7 +48,7 @@ func create(file adapter.File) error {
 }
 
 // launch returns Args that begin with the program, even beside an error.
-func (a Agent) launch(inherited []string, dir, scratch string) (adapter.Launch, error) {
+func (a Agent) launch(inherited []string, dir, scratch string, hooks ...adapter.Hook) (adapter.Launch, error) {
 	// With stdout on a terminal, git and others would start a pager that nobody can leave.
 	env := slices.Concat(inherited, []string{"PAGER=cat", "GIT_PAGER=cat"})
 	builtIn := a.adapter()
@@ -59,6 +59,7 @@ func (a Agent) launch(inherited []string, dir, scratch string) (adapter.Launch, 
 	launch, err := builtIn.Launch(adapter.Options{
 		Model: a.Model, Effort: a.Effort, MaxTurns: a.MaxTurns, MaxCostUSD: a.MaxCostUSD, ReadOnly: a.ReadOnly,
 		Args: a.Args, Extensions: a.Extensions, MCP: servers, Env: env, Dir: dir, Scratch: scratch,
+		Hooks: hooks, Wrapped: len(a.Command) > 0,
 	})
 	launch.Args, launch.Files = slices.Concat(a.program(), launch.Args), append(launch.Files, scripts...)
 	if err != nil {

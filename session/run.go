@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pawl-run/pawl/session/hooks"
 	"github.com/pawl-run/pawl/shared/logfile"
 	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/store/journal"
@@ -31,6 +32,8 @@ type Spec struct {
 	// Env is the whole environment; nil inherits ours.
 	Env    []string
 	Prompt string
+	// Hooks are for an agent that TakesHooks.
+	Hooks []hooks.Hook
 	// LogDir gets stdout.log and stderr.log, and for the time of the session a folder named scratch.
 	LogDir string
 	// ExitFile is where the exit is noted for Recover, even if this process is dead by then.

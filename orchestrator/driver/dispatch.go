@@ -11,6 +11,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/internal/branch"
 	"github.com/pawl-run/pawl/orchestrator/internal/brief"
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/session"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 	"github.com/pawl-run/pawl/store/state"
@@ -191,8 +192,11 @@ func (d *driver) savedWork(task *plan.Task, onto string) (branch.Work, bool) {
 }
 
 // prompter returns a function, for any goroutine, that gives the task's next prompt and the commit of its saved work.
-func (d *driver) prompter(task *plan.Task) func(context.Context) (prompt, work string, err error) {
+func (d *driver) prompter(task *plan.Task, agent session.Agent) func(context.Context) (prompt, work string, err error) {
 	facts := brief.Gather(d.plan, d.rules, d.store.State, task)
+	if agent.TakesHooks() {
+		facts.Rules = nil
+	}
 	saved, hasWork := d.savedWork(task, d.tip.commit)
 	return func(ctx context.Context) (_, _ string, err error) {
 		var resumed branch.Resumed
@@ -209,7 +213,7 @@ func (d *driver) startSession(task *plan.Task) {
 		d.dispatcher.paused = true // It began while the task was vetted. The next round decides.
 		return
 	}
-	compose := d.prompter(task)
+	compose := d.prompter(task, agent)
 	announced := false
 	d.check(d.store.Decide(func() ([]journal.Event, error) {
 		now := d.store.Task(task.ID)
@@ -227,8 +231,12 @@ func (d *driver) startSession(task *plan.Task) {
 	request := d.attemptOf(task.ID)
 	request.Agent, request.Timeout, request.Stall = agent, d.timeoutFor(task), d.Config.Stall
 	d.boundSession(task, &request.Agent, &request.Timeout)
+	if agent.TakesHooks() {
+		request.Hooks = brief.ForHooks(d.plan, d.rules, d.store.State, task, d.root)
+	}
 	if own, ok := d.gates.own[task.ID]; ok && request.Number == 1 {
-		d.gates.trials = append(d.gates.trials, question{proof: own, on: d.tip, task: task.ID, since: d.store.Seq})
+		q := question{proof: own, on: d.tip, task: task.ID, since: d.store.Seq}
+		d.gates.trials = append(d.gates.trials, trial{q, q.id()})
 	}
 	ctx, stop := context.WithCancel(d.ctx)
 	d.dispatcher.sessions[task.ID] = stop

@@ -117,7 +117,7 @@ func (d *driver) previewTasks(preview *Preview) error {
 		}
 		d.boundSession(task, &agent, new(time.Duration))
 		entry.Command = agent.CommandLine()
-		entry.Prompt, _, err = d.prompter(task)(d.ctx)
+		entry.Prompt, _, err = d.prompter(task, agent)(d.ctx)
 		return entry, err
 	}
 	starts, waits := d.scheduler.Explain(d.store.State, d.limits())

@@ -57,7 +57,7 @@ func (a *attempt) name() string {
 // Attempt implements work.Executor.
 func (e *Executor) Attempt(ctx context.Context, request work.Attempt) (_ work.Outcome, err error) {
 	a := e.attempt(request)
-	if a.slot, err = e.Pool.Acquire(worktree.ForAgents); err != nil {
+	if a.slot, err = e.Pool.Acquire(worktree.ForAgents, request.Base); err != nil {
 		return work.Outcome{}, err
 	}
 	defer e.Pool.Release(a.slot)
@@ -92,6 +92,7 @@ func (a *attempt) prepare(ctx context.Context) error {
 	if errors.As(err, &failure) {
 		return fmt.Errorf("%w; mend it, or set `setup` under [worktree] in .pawl/config.toml (\"\" for none)\n%s", err, failure.Tail)
 	}
+	a.dropUnwrittenScripts()
 	if err != nil || a.Work == "" {
 		return err
 	}
@@ -117,7 +118,9 @@ func (a *attempt) runSession(ctx context.Context) (session.Result, error) {
 	if err != nil {
 		return session.Result{}, err
 	}
+	spec.Hooks, err = a.beginHooks(self)
 	err = errors.Join(
+		err,
 		os.WriteFile(a.exchanged(promptFile), []byte(a.Prompt), 0o600),
 		os.WriteFile(filepath.Join(a.logs, promptFile), []byte(logfile.Mask(spec.Env, a.Prompt)), 0o600),
 		// The brief tells sessions to call pawl, which need not be on the user's PATH.
@@ -171,7 +174,7 @@ func (a *attempt) finish(ctx context.Context, result session.Result) (work.Outco
 	ctx = context.WithoutCancel(ctx)
 	mask := func(s string) string { return logfile.Mask(os.Environ(), s) }
 	stored := storedOutcome{Name: a.name(), Outcome: work.Outcome{
-		Session: &result.Session, Mail: outbox.Collect(a.exchanged(outboxFile), mask),
+		Session: &result.Session, Notices: a.missedRules(result.Ending), Mail: outbox.Collect(a.exchanged(outboxFile), mask),
 		Report: conditions.ReadReport([]byte(mask(a.writtenReport())), result.LastMessage),
 	}}
 	if err := a.save(ctx, &stored); err != nil {

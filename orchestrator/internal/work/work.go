@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pawl-run/pawl/session"
+	"github.com/pawl-run/pawl/session/hooks"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/outbox"
 	"github.com/pawl-run/pawl/store/plan"
@@ -42,6 +43,8 @@ type Attempt struct {
 	Agent          session.Agent
 	Prompt         string
 	Timeout, Stall time.Duration
+	// Hooks is nil for an agent that takes none.
+	Hooks *hooks.Task
 }
 
 // Outcome is how an attempt went.

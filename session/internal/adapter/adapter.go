@@ -52,6 +52,10 @@ type Options struct {
 	Args, Extensions []string
 	MCP              []Server
 	Env              []string
+	// Hooks are only for an adapter that is Hooked.
+	Hooks []Hook
+	// Wrapped says that the user's own command starts the program, and may add arguments.
+	Wrapped bool
 	// Dir is where the program works, and Scratch the folder for Launch.Files.
 	Dir, Scratch string
 }

@@ -34,6 +34,7 @@ func (Adapter) Program() adapter.Program {
 // Launch implements adapter.Adapter.
 func (Adapter) Launch(o adapter.Options) (l adapter.Launch, err error) {
 	l.Args = []string{"-p", "--output-format", "stream-json", "--verbose", "--dangerously-skip-permissions", "--strict-mcp-config"}
+	addHooks(&l, o)
 	l.Flag("--model", o.Model)
 	if o.MaxTurns > 0 {
 		l.Flag("--max-turns", strconv.Itoa(o.MaxTurns))

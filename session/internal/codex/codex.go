@@ -34,6 +34,7 @@ func (Adapter) Launch(o adapter.Options) (adapter.Launch, error) {
 		l.Flag("-c", "sandbox_workspace_write.network_access=true")
 		l.Flag("--add-dir", exchangeFolders(o)...)
 	}
+	addHooks(&l, o.Hooks)
 	l.Flag("--model", o.Model)
 	if o.Effort != "" {
 		l.Flag("-c", "model_reasoning_effort="+adapter.JSON(o.Effort))
