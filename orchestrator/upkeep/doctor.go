@@ -75,6 +75,7 @@ func Doctor(ctx context.Context, dir string) Diagnosis {
 	if d.add("settings", "valid", err) {
 		d.agents(p, settings, agents)
 	}
+	d.hooks(p)
 	return d
 }
 

@@ -21,6 +21,9 @@ import (
 
 // Main runs a command line, and returns its exit code.
 func Main(args []string) int {
+	if servedHook(args) {
+		return driver.ExitDone
+	}
 	ctx, stop := withSignals()
 	defer stop()
 	root := newRoot()
@@ -80,11 +83,12 @@ var groups = []struct {
 	title    string
 	commands []func() *cobra.Command
 }{
-	{"Everyday", []func() *cobra.Command{runCommand, statusCommand, logsCommand, reviewCommand, validateCommand, taskCommand, demoCommand}},
+	{"Everyday", []func() *cobra.Command{runCommand, statusCommand, logsCommand, whyCommand, reviewCommand, validateCommand, taskCommand, demoCommand}},
 	{"Planning", []func() *cobra.Command{
 		newCommand, listCommand, gateCommand, conditionCommand, activateCommand, pauseCommand, closeCommand, abandonCommand,
 	}},
 	{"Memory", []func() *cobra.Command{logCommand, learnCommand, decideCommand, learningsCommand, tellCommand, briefCommand, agentBriefCommand}},
+	{"Hooks", []func() *cobra.Command{initCommand, hooksCommand, updateCommand, uninstallCommand, hookCommand}},
 	{"Upkeep", []func() *cobra.Command{auditCommand, syncCommand, limitsCommand, doctorCommand, cleanCommand, schemaCommand, selftestCommand}},
 }
 

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pawl-run/pawl/cmd/internal/view"
+	"github.com/pawl-run/pawl/orchestrator/interactive"
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/orchestrator/upkeep"
+	"github.com/pawl-run/pawl/session/hooks"
+	"github.com/pawl-run/pawl/shared/text"
+)
+
+func hookFlags(flags *pflag.FlagSet, options *hooks.Options) {
+	flags.BoolVar(&options.NeverDelete, "never-delete", false, "refuse commands that delete files")
+	flags.StringVar(&options.Run, "run", "", "the `FOLDER` in which a run left what its session's hooks need")
+}
+
+// servedHook answers `pawl hook …`, before the other commands are built: an agent waits for it at every
+// tool call, and would take the exit code of a usage error for a refusal.
+func servedHook(args []string) bool {
+	if first(args) != "hook" || slices.Contains(args, "--help") || slices.Contains(args, "-h") {
+		return false
+	}
+	var options hooks.Options
+	flags := pflag.NewFlagSet("hook", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	hookFlags(flags, &options)
+	load := interactive.ActivePlans
+	if inSession() {
+		load = nil // The run brings all that the repository's own hooks would.
+	}
+	err := flags.Parse(args[1:])
+	if err == nil {
+		err = hooks.Serve(flags.Arg(0), options, load, os.Stdin, os.Stdout)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "pawl: the hook did nothing:", text.Clean(err.Error()))
+	}
+	return true
+}
+
+// hookCommand is only the help of what servedHook does.
+func hookCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "hook EVENT", Short: "Answer an agent's hook, whose payload is on stdin",
+		Long: `Answer an agent's hook, whose payload is on stdin. It always exits 0.
+EVENT is session-start, pre-tool-use, subagent-start, pre-compact or stop; by default, the payload's own.`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	hookFlags(cmd.Flags(), new(hooks.Options))
+	return cmd
+}
+
+func changing(use, short string, change func(*cobra.Command, *project.Project) (interactive.Changes, error)) *cobra.Command {
+	return reporting(&cobra.Command{
+		Use: use, Short: short, Args: arguments(0, 0),
+		RunE: onProject(func(cmd *cobra.Command, proj *project.Project, _ []string) error {
+			changes, err := change(cmd, proj)
+			if err != nil {
+				return err
+			}
+			return report(cmd, changes, view.Changes)
+		}),
+	})
+}
+
+func installing(use, short string, install func(*project.Project, *bool) (interactive.Changes, error)) *cobra.Command {
+	var neverDelete bool
+	cmd := changing(use, short, func(cmd *cobra.Command, proj *project.Project) (interactive.Changes, error) {
+		if !cmd.Flags().Changed("with-never-delete") {
+			return install(proj, nil)
+		}
+		return install(proj, &neverDelete)
+	})
+	cmd.Flags().BoolVar(&neverDelete, "with-never-delete", false, "also refuse commands that delete files; =false takes that out again")
+	return cmd
+}
+
+func initCommand() *cobra.Command {
+	return installing("init", "Set a repository up for agents that you start yourself; a run needs none of it", interactive.Init)
+}
+
+func updateCommand() *cobra.Command {
+	return changing("update", "Bring the installed hooks and the plans block up to date",
+		func(_ *cobra.Command, proj *project.Project) (interactive.Changes, error) { return interactive.Update(proj) })
+}
+
+func uninstallCommand() *cobra.Command {
+	return changing("uninstall", "Take pawl's hooks out, and leave the plans alone",
+		func(_ *cobra.Command, proj *project.Project) (interactive.Changes, error) { return interactive.Uninstall(proj) })
+}
+
+func hooksCommand() *cobra.Command {
+	status := &cobra.Command{
+		Use: "status", Short: "Say where the hooks are installed, and whether they would work", Args: arguments(0, 0), Annotations: openToSessions,
+		RunE: onProject(func(cmd *cobra.Command, proj *project.Project, _ []string) error {
+			all := interactive.Status(proj)
+			return answer(cmd, !slices.ContainsFunc(all, func(in interactive.Installation) bool { return in.Problem != "" }), all, view.Installations)
+		}),
+	}
+	selftest := &cobra.Command{
+		Use: "selftest", Short: "Call every hook as an agent would, in a scratch repository", Args: arguments(0, 0), Annotations: openToSessions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			result, err := upkeep.SelftestHooks(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return answer(cmd, result.Healthy, result, view.Diagnosis)
+		},
+	}
+	return family("hooks", "Install, check and try the hooks",
+		installing("install", "Add the hooks to the agents' settings in this repository", interactive.Install), reporting(status), reporting(selftest))
+}
