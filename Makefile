@@ -1,7 +1,7 @@
 TESTFLAGS ?=
 TAGS := integration,soak,bench
 
-.PHONY: build install demo test test-integration soak lint
+.PHONY: build install demo test test-integration soak bench lint
 
 build:
 	CGO_ENABLED=0 go build -o bin/pawl ./cmd/pawl
@@ -20,6 +20,10 @@ test-integration:
 
 soak:
 	go test -tags soak -run Soak -count 1 -timeout 60m -v ./cmd/pawl/survival $(TESTFLAGS)
+
+BENCH ?= .
+bench:
+	go test -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 90m ./cmd/pawl/bench
 
 lint:
 	go vet ./...

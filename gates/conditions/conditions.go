@@ -11,6 +11,7 @@ import (
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/store/state"
 )
 
 // The statuses of an answer.
@@ -43,6 +44,22 @@ func Checked(evidence [3]string) (answers []journal.Answer) {
 		answers = append(answers, journal.Answer{ID: condition.ID, Statement: condition.Statement, Status: Satisfied, Evidence: evidence[i], By: journal.Pawl})
 	}
 	return answers
+}
+
+// Checklist returns how each condition of a done task was settled.
+func Checklist(done *state.Task) []journal.Answer {
+	var proved []string
+	for _, run := range done.Proof {
+		proved = append(proved, "`"+text.Clip(run.Gate.Name(), 80)+"` passed")
+	}
+	logged := "pawl wrote one from the session's report and diff"
+	if done.Work.Hand != nil {
+		logged = "a person wrote one"
+	}
+	if done.Work.OnOwnersWord() {
+		proved = append(proved, "the owner's word: "+done.Work.Hand.Word)
+	}
+	return append(Checked([3]string{text.List(proved, 0), logged, "none is missing"}), done.Work.Answers...)
 }
 
 // shortestAnswer keeps out "yes" and "done".

@@ -57,7 +57,7 @@ func reviewOf(ctx context.Context, p *project.Plan, task *plan.Task, now *state.
 	landed := now.Work
 	r := Review{
 		ID: task.ID, Title: task.Title, Commit: landed.Commit, Attempt: landed.Attempt, Gates: []Evidence{},
-		Changed: append([]string{}, landed.Changed...), Conditions: landed.Answers, Warnings: []string{},
+		Changed: append([]string{}, landed.Changed...), Conditions: conditions.Checklist(now), Warnings: []string{},
 	}
 	if attempt := now.Author(); attempt != nil {
 		r.Report, r.LastWords = attempt.Report, attempt.Session.LastWords

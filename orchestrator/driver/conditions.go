@@ -3,7 +3,6 @@ package driver
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pawl-run/pawl/gates/conditions"
@@ -12,14 +11,12 @@ import (
 	"github.com/pawl-run/pawl/store/journal"
 )
 
-// settle judges the conditions of done of a build whose gates have passed, and returns its checklist.
+// settle judges the conditions of done of a build whose gates have passed, and returns the answers that it accepts.
 func (d *driver) settle(e *entry) ([]journal.Answer, *journal.Setback) {
 	b := e.build
 	// A person's answers were accepted when they were given.
 	answers, open := b.candidate.Answers, []string(nil)
-	logged := "a person wrote one"
 	if b.candidate.Hand == nil {
-		logged = "pawl wrote one from the session's report and diff"
 		report := cmp.Or(d.store.Task(e.task.ID).Author().Report, &journal.Report{})
 		answers, open = conditions.Settle(d.plan.ConditionsOf(e.task), report.Answers, journal.Agent)
 		if report.TooLarge || report.Unreadable != "" && len(open) > 0 {
@@ -32,14 +29,7 @@ func (d *driver) settle(e *entry) ([]journal.Answer, *journal.Setback) {
 	if len(open) > 0 {
 		return nil, &journal.Setback{Kind: journal.Unanswered, Reason: "its gates pass, but " + strings.Join(open, "; ")}
 	}
-	var proved []string
-	for _, p := range b.proofs {
-		proved = append(proved, "`"+text.Clip(p.Name(), 80)+"` passed")
-	}
-	if b.candidate.OnOwnersWord() {
-		proved = append(proved, "the owner's word: "+b.candidate.Hand.Word)
-	}
-	return slices.Concat(conditions.Checked([3]string{text.List(proved, 5), logged, "none is missing"}), answers), nil
+	return answers, nil
 }
 
 // logOf is the entry that the driver writes for a session's work.

@@ -141,12 +141,14 @@ func (d *driver) vet(task *plan.Task, v vetting) (objection string, decided bool
 		q := question{proof: p, on: v.on, task: task.ID, since: v.since}
 		verification, decided := d.verify(q)
 		mustBeRed := task.FailsFirst && p.owner != "" && d.store.Task(task.ID).Work == nil
+		// A gate that was verified, and then changed and stripped of its case, has only this way left to show that it can fail.
+		stale := p.KnownFail == nil && d.store.Stale(p.Gate)
 		switch {
 		case !decided:
 			return "", false
 		case verification != nil && verification.Result == journal.Fail:
 			return notVerified(verification), true
-		case verification == nil && !mustBeRed:
+		case verification == nil && !mustBeRed && !stale:
 			continue
 		}
 		// A case may break something that the task is yet to make. If the gate is red without it, it is tried on the work.
@@ -156,6 +158,8 @@ func (d *driver) vet(task *plan.Task, v vetting) (objection string, decided bool
 			return "", false
 		case run.Result == journal.Pass && verification != nil:
 			return notVerified(verification), true
+		case run.Result == journal.Pass && stale:
+			return fmt.Sprintf("gate `%s` is stale: it has changed since it was verified, and is green before the work; give it a known_fail", p.Name()), true
 		case run.Result == journal.Pass:
 			return fmt.Sprintf("gate `%s` is already green before the work, and the task has fails_first = true; "+
 				"make the gate test what the task adds", p.Name()), true

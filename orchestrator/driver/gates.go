@@ -59,7 +59,12 @@ type gateRunner struct {
 	wants   []question
 	running map[string]*gateJob // by run id
 	// trials are gates to try on the tree before their task's work.
-	trials []question
+	trials []trial
+}
+
+type trial struct {
+	question
+	runID string
 }
 
 type gateJob struct {
@@ -168,8 +173,8 @@ func (d *driver) startGate(id string, q question) {
 // tryGatesBeforeWork asks for the trials that can still show that a gate is able to fail.
 func (d *driver) tryGatesBeforeWork() {
 	asked := 0
-	d.gates.trials = slices.DeleteFunc(d.gates.trials, func(q question) bool {
-		if d.gates.running[q.id()] == nil {
+	d.gates.trials = slices.DeleteFunc(d.gates.trials, func(q trial) bool {
+		if d.gates.running[q.runID] == nil {
 			if asked >= 2*d.gateJobs() {
 				return false
 			}
@@ -178,7 +183,7 @@ func (d *driver) tryGatesBeforeWork() {
 			}
 		}
 		asked++
-		return d.ask(q) != nil
+		return d.ask(q.question) != nil
 	})
 }
 

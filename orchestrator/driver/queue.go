@@ -99,13 +99,11 @@ func (d *driver) followQueued() {
 		listed[e.task.ID] = now.Phase == state.Queued && now.Seq == e.seq
 		return !listed[e.task.ID]
 	})
-	known := len(q.entries)
-	for id, now := range d.store.InFlight() {
-		if task := d.plan.Task(id); task != nil && now.Phase == state.Queued && !listed[id] {
-			q.entries = append(q.entries, &entry{task: task, seq: now.Seq})
+	for _, id := range d.store.Queue() {
+		if task := d.plan.Task(id); task != nil && !listed[id] {
+			q.entries = append(q.entries, &entry{task: task, seq: d.store.Task(id).Seq})
 		}
 	}
-	slices.SortFunc(q.entries[known:], func(a, b *entry) int { return a.seq - b.seq })
 }
 
 func (d *driver) startBuild(e *entry, onto string, ahead []*entry) {
@@ -297,7 +295,7 @@ func (d *driver) land(e *entry, answers []journal.Answer) {
 			case tipErr != nil:
 				d.halt(errors.Join(moveErr, tipErr))
 			case tip == candidate.Commit:
-				d.record(journal.Event{Type: journal.Landed, Task: e.task.ID, Candidate: &candidate})
+				d.record(journal.Event{Type: journal.Landed, Task: e.task.ID, Commit: candidate.Commit})
 				d.streak = failureStreak{}
 				d.tip, d.queue.window = checkout{candidate.Commit, candidate.Tree}, min(d.queue.window+1, d.gateJobs())
 			default:

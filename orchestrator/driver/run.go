@@ -15,6 +15,7 @@ import (
 	"github.com/pawl-run/pawl/store/plan"
 	"github.com/pawl-run/pawl/store/state"
 	"github.com/pawl-run/pawl/workstreams/schedule"
+	"github.com/pawl-run/pawl/workstreams/worktree"
 )
 
 // The exit codes of pawl. Where several apply, the order is Environment, Budget, No, Person.
@@ -86,6 +87,13 @@ func Run(ctx context.Context, p *project.Plan, options Options) (journal.Run, er
 		}
 		defer release()
 	}
+	var warmed []func()
+	defer func() {
+		d.cancel()
+		for _, wait := range warmed {
+			wait()
+		}
+	}()
 	return d.run(func() error {
 		repo := p.Project.Repo
 		if err := errors.Join(repo.BreakRefLocks(git.BranchRef(p.Branch())), repo.BreakRefLocks(journal.RefsOf(p.ID))); err != nil {
@@ -98,7 +106,15 @@ func Run(ctx context.Context, p *project.Plan, options Options) (journal.Run, er
 		if err != nil {
 			return err
 		}
-		return d.takeFooting(site.branch, found)
+		if err := d.takeFooting(site.branch, found); err != nil {
+			return err
+		}
+		// Worktrees are made ready while the checks run on the tip, and those for gates while the first sessions do.
+		first := len(d.scheduler.Next(d.store.State, d.limits()))
+		warmed = append(warmed,
+			site.pool.Warm(d.ctx, worktree.ForGates, min(first, d.gateJobs()), d.tip.commit),
+			site.pool.Warm(d.ctx, worktree.ForAgents, first, d.tip.commit))
+		return nil
 	})
 }
 
@@ -130,7 +146,7 @@ func (d *driver) run(resume func() error) (journal.Run, error) {
 		return journal.Run{}, err
 	}
 	d.store.Observe = d.Observe
-	started := journal.Event{Type: journal.RunStarted, Text: d.plan.Path, Run: &journal.Run{PID: os.Getpid(), Checks: d.Checks}}
+	started := journal.Event{Type: journal.RunStarted, Text: d.plan.Path, Run: &journal.Run{PID: os.Getpid(), Checks: d.Checks, Request: d.request()}}
 	if err := d.store.Record(started); err != nil {
 		return journal.Run{}, err
 	}

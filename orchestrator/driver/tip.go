@@ -80,7 +80,7 @@ func (d *driver) takeFooting(b *branch.Branch, f footing) error {
 	if landing := d.store.Landing; landing != nil {
 		event := journal.Event{Type: journal.NotLanded, Task: landing.Task}
 		if f.landed {
-			event.Type, event.Candidate = journal.Landed, landing
+			event.Type, event.Commit = journal.Landed, landing.Commit
 		}
 		if err := d.store.Record(event); err != nil {
 			return err

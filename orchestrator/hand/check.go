@@ -15,7 +15,7 @@ import (
 // The status of each is satisfied, not-satisfied, or open.
 func Check(ctx context.Context, p *project.Plan, task *plan.Task) ([]journal.Answer, error) {
 	if now := p.Store.Task(task.ID); now.Phase == state.Done {
-		return now.Work.Answers, nil
+		return conditions.Checklist(now), nil
 	}
 	d, err := open(ctx, p)
 	if err != nil {

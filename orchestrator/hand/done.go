@@ -73,7 +73,6 @@ func Done(ctx context.Context, p *project.Plan, task *plan.Task, claim Claim) (C
 		event := journal.Event{Type: journal.Submitted, By: claim.By, Task: task.ID, Candidate: &candidate}
 		if unchanged && claim.Manual != "" {
 			event.Type = journal.Landed
-			candidate.Answers = append(conditions.Checked([3]string{"the owner's word: " + claim.Manual, "that word is the log entry", "none is missing"}), answers...)
 		}
 		return append(events, event), p.RequireFree(task.ID)
 	})

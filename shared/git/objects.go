@@ -88,7 +88,8 @@ func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
 
 func (r *Repo) diff(ctx context.Context, from, to string, filters ...string) ([]Change, error) {
 	args := slices.Concat([]string{"diff-tree", "-r", "-z", "--no-renames", "--no-textconv", "--ignore-submodules=none"}, filters, []string{from, to})
-	out, err := r.run(ctx, args...)
+	// Git would first read the user's index, which is large and plays no part.
+	out, err := r.runWith(ctx, call{env: []string{"GIT_INDEX_FILE=" + filepath.Join(r.CommonDir, "pawl-no-index")}}, args...)
 	if err != nil {
 		return nil, err
 	}

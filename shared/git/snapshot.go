@@ -30,6 +30,9 @@ type Snapshot struct {
 func (w *Worktree) Snapshot(ctx context.Context, start, message, rescue string, skip func(path string) bool) (Snapshot, error) {
 	var snap Snapshot
 	var gaps []string
+	// Only a worktree without submodules is ever known.
+	plain := w.known.tree != ""
+	w.known = known{}
 	if w.admin == "" || !owns(w.admin, w.Dir) {
 		// Git's record was pruned. Any folder will do for the index, as the next Reset starts afresh.
 		scratch, err := os.MkdirTemp("", "pawl-index-")
@@ -49,11 +52,14 @@ func (w *Worktree) Snapshot(ctx context.Context, start, message, rescue string, 
 	if err != nil {
 		return snap, err
 	}
-	tracked, err := w.Tracked(ctx)
-	if err != nil {
-		return snap, err
+	var submodules []submodule
+	if !plain {
+		tracked, err := w.Tracked(ctx)
+		if err != nil {
+			return snap, err
+		}
+		submodules = submodulesAmong(tracked)
 	}
-	submodules := submodulesAmong(tracked)
 	found, err := w.survey(ctx, submodules, skip)
 	if err != nil {
 		return snap, err
@@ -83,6 +89,9 @@ func (w *Worktree) Snapshot(ctx context.Context, start, message, rescue string, 
 	tree, err := w.run(ctx, "write-tree")
 	if err != nil {
 		return snap, err
+	}
+	if plain && !usedGit && len(gaps)+len(found.nested) == 0 {
+		w.known = known{tree: tree, saved: true}
 	}
 	parents := []string{start}
 	if usedGit {

@@ -19,6 +19,7 @@ type Worktree struct {
 
 	repo  *Repo
 	admin string // git's record of the worktree, under <common dir>/worktrees
+	known known
 }
 
 const (
@@ -56,6 +57,9 @@ func (w *Worktree) exists() bool {
 // Of all that is not in the commit, only what matches the globs in keep survives.
 func (w *Worktree) Reset(ctx context.Context, commit string, keep []string) (fresh bool, err error) {
 	if w.exists() {
+		if w.resetKnown(ctx, commit, keep) {
+			return false, nil
+		}
 		if err := w.reset(ctx, commit, keep); err == nil || ctx.Err() != nil {
 			return false, err
 		}
@@ -64,6 +68,38 @@ func (w *Worktree) Reset(ctx context.Context, commit string, keep []string) (fre
 		return true, err
 	}
 	return true, w.reset(ctx, commit, keep)
+}
+
+// At reports whether the worktree was last reset to commit, which makes another reset to it cheap.
+func (w *Worktree) At(commit string) bool { return w.known.tree == commit }
+
+// resetKnown resets a worktree whose files are known, by changing only what differs. It reports whether that worked.
+func (w *Worktree) resetKnown(ctx context.Context, commit string, keep []string) bool {
+	was := w.known
+	usable := was.tree != "" && (was.saved || !was.keeps && w.untouched())
+	w.known = known{}
+	if !usable || w.forgetBorrower(ctx) != nil || w.detach(ctx, commit, resetMark) != nil {
+		return false
+	}
+	if was.saved {
+		if removedLink, err := w.clean(ctx, keep); err != nil || removedLink {
+			return false
+		}
+	}
+	if was.tree != commit {
+		if _, err := w.run(ctx, "read-tree", "-m", "-u", was.tree, commit); err != nil {
+			return false
+		}
+	}
+	return !isRegular(filepath.Join(w.Dir, ".gitmodules")) && w.lendIndex() == nil && w.remember(commit, keep) == nil
+}
+
+func (w *Worktree) remember(commit string, keep []string) error {
+	now, err := w.clock()
+	if err == nil {
+		w.known = known{tree: commit, at: now, keeps: len(keep) > 0}
+	}
+	return err
 }
 
 func (w *Worktree) reset(ctx context.Context, commit string, keep []string) error {
@@ -93,7 +129,10 @@ func (w *Worktree) reset(ctx context.Context, commit string, keep []string) erro
 	if err := w.removeNestedGit(tracked); err != nil {
 		return err
 	}
-	return w.repo.copySubmodules(ctx, submodulesAmong(tracked), w.repo.Root, w.Dir)
+	if submodules := submodulesAmong(tracked); len(submodules) > 0 {
+		return w.repo.copySubmodules(ctx, submodules, w.repo.Root, w.Dir)
+	}
+	return w.remember(commit, keep)
 }
 
 // detach points the worktree's HEAD at commit, and leaves the branch that it may have been on.
@@ -143,9 +182,14 @@ func (w *Worktree) emptyReflog(ctx context.Context) error {
 
 // Overlay makes the tracked files those of tree and leaves HEAD, so that any difference shows as staged work.
 func (w *Worktree) Overlay(ctx context.Context, tree string) error {
+	w.known = known{}
 	if _, err := w.run(ctx, "read-tree", "--reset", "-u", tree); err != nil {
 		return err
 	}
+	return w.lendIndex()
+}
+
+func (w *Worktree) lendIndex() error {
 	// Git replaces an index by renaming, so a hard link is a copy that costs nothing and shows whether it was used.
 	own, lent := filepath.Join(w.admin, ownIndex), filepath.Join(w.admin, "index")
 	if err := os.Remove(lent); err != nil && !errors.Is(err, os.ErrNotExist) {

@@ -101,7 +101,7 @@ func (w *Worktree) SetAside(dir string) error {
 
 func (w *Worktree) forget() error {
 	admin := w.admin
-	w.admin = ""
+	w.admin, w.known = "", known{}
 	if admin == "" || !owns(admin, w.Dir) {
 		return nil
 	}

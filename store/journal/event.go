@@ -4,6 +4,8 @@ package journal
 
 import (
 	"time"
+
+	"github.com/pawl-run/pawl/store/plan"
 )
 
 // Type says what an event records, and so which of its fields are set.
@@ -31,7 +33,8 @@ const (
 	GateRan  Type = "gate_ran"
 	// Landing announces that the branch is about to move to the Candidate's commit.
 	Landing Type = "landing"
-	// Landed closes a task. Its Candidate has no commit where the owner's word closed it and nothing changed.
+	// Landed closes a task with the Commit that was announced. Where the owner's word closed it
+	// and nothing changed, it has a Candidate instead.
 	Landed Type = "landed"
 	// NotLanded withdraws a Landing whose move did not happen.
 	NotLanded Type = "not_landed"
@@ -120,12 +123,26 @@ type Limit struct {
 type Run struct {
 	PID int `json:"pid,omitempty"`
 	// Checks are those that the command line added to the plan's.
-	Checks []string `json:"checks,omitempty"`
+	Checks  []string `json:"checks,omitempty"`
+	Request *Request `json:"request,omitempty"`
 
 	Exit int `json:"exit,omitempty"`
 	// Stopped is why the run ended early, with what to do about it.
 	Stopped string     `json:"stopped,omitempty"`
 	Broken  []Breakage `json:"broken,omitempty"`
+}
+
+// Request is what a run's command line asked for.
+type Request struct {
+	Tasks    []string `json:"tasks,omitempty"`
+	Streams  []string `json:"streams,omitempty"`
+	MaxTasks int      `json:"max_tasks,omitempty"`
+	Profile  string   `json:"profile,omitempty"`
+	Agent    string   `json:"agent,omitempty"`
+	// Command is true where the agent was given as a shell command.
+	Command    bool        `json:"command,omitempty"`
+	Budget     plan.Budget `json:"budget,omitzero"`
+	TaskBudget plan.Budget `json:"task_budget,omitzero"`
 }
 
 // Breakage is a gate that should pass on the tip and does not.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/sourcegraph/conc"
 )
 
 // Journal reads and appends to one plan's journal. Any number of processes may have it open;
@@ -58,23 +59,34 @@ func (j *Journal) read(apply func(*Event)) (torn []byte, err error) {
 	defer file.Close()
 	source := io.NewSectionReader(file, j.at.offset, info.Size()-j.at.offset)
 	var buffer bytes.Buffer
+	var decoded []Event
 	for {
-		copied, err := buffer.ReadFrom(io.LimitReader(source, readChunk))
-		if err != nil {
-			return nil, fmt.Errorf("read the journal: %w", err)
+		var (
+			events             []Event
+			at                 position
+			copied             int64
+			readErr, decodeErr error
+			reader             conc.WaitGroup
+		)
+		// The next chunk is decoded while the last is applied.
+		reader.Go(func() {
+			copied, readErr = buffer.ReadFrom(io.LimitReader(source, readChunk))
+			events, at, decodeErr = decode(buffer.Bytes(), j.at)
+		})
+		for i := range decoded {
+			apply(&decoded[i])
 		}
-		if copied == 0 {
+		reader.Wait()
+		switch {
+		case readErr != nil:
+			return nil, fmt.Errorf("read the journal: %w", readErr)
+		case decodeErr != nil:
+			return nil, j.unreadable(at.seq+1, decodeErr)
+		case copied == 0:
 			return buffer.Bytes(), nil
 		}
-		events, at, err := decode(buffer.Bytes(), j.at)
-		if err != nil {
-			return nil, j.unreadable(at.seq+1, err)
-		}
 		buffer.Next(int(at.offset - j.at.offset))
-		j.at = at
-		for i := range events {
-			apply(&events[i])
-		}
+		j.at, decoded = at, events
 	}
 }
 

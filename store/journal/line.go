@@ -2,11 +2,16 @@ package journal
 
 import (
 	"bytes"
+	"encoding/binary"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"strconv"
+
+	fastjson "github.com/goccy/go-json"
+	"github.com/sourcegraph/conc"
 )
 
 // formatVersion is the newest format that this build reads, and the one it writes.
@@ -52,7 +57,8 @@ func checkLine(line []byte, previous uint32) (uint32, error) {
 		return 0, errors.New("it has no checksum")
 	}
 	sum := crc32.Update(previous, castagnoli, line[:split])
-	if !bytes.Equal(line[split+len(sumPrefix):], fmt.Appendf(nil, `%08x"}`, sum)) {
+	var want [len(`00000000"}`)]byte
+	if !bytes.Equal(line[split+len(sumPrefix):], append(hex.AppendEncode(want[:0], binary.BigEndian.AppendUint32(make([]byte, 0, 4), sum)), `"}`...)) {
 		return 0, errors.New("its checksum does not match")
 	}
 	return sum, nil
@@ -68,25 +74,40 @@ type position struct {
 // decode reads the whole lines at the start of data. What follows the last newline is a write
 // that is torn or still under way, and is left for later. On an error, the position names the line before the bad one.
 func decode(data []byte, at position) ([]Event, position, error) {
-	events := make([]Event, 0, bytes.Count(data, []byte("\n")))
-	for {
-		line, rest, whole := bytes.Cut(data, []byte("\n"))
-		if !whole {
-			return events, at, nil
-		}
-		sum, err := checkLine(line, at.sum)
+	lines := bytes.Split(data, []byte("\n"))
+	lines = lines[:len(lines)-1]
+	end := at
+	for _, line := range lines {
+		sum, err := checkLine(line, end.sum)
 		if err != nil {
-			return nil, at, err
+			return nil, end, err
 		}
-		var event Event
-		if err := json.Unmarshal(line, &event); err != nil {
-			return nil, at, err
-		}
-		if event.Seq != at.seq+1 {
-			return nil, at, fmt.Errorf("it is numbered %d", event.Seq)
-		}
-		events = append(events, event)
-		at = position{offset: at.offset + int64(len(line)) + 1, seq: event.Seq, sum: sum}
-		data = rest
+		end = position{offset: end.offset + int64(len(line)) + 1, seq: end.seq + 1, sum: sum}
 	}
+	events, faults := parse(lines)
+	for i := range events {
+		if faults[i] == nil && events[i].Seq != at.seq+1+i {
+			faults[i] = fmt.Errorf("it is numbered %d", events[i].Seq)
+		}
+		if faults[i] != nil {
+			return nil, position{seq: at.seq + i}, faults[i]
+		}
+	}
+	return events, end, nil
+}
+
+// parse is nearly all of the cost of reading a long journal, so it uses every core and a faster decoder than the standard one.
+func parse(lines [][]byte) ([]Event, []error) {
+	events, faults := make([]Event, len(lines)), make([]error, len(lines))
+	const linesPerWorker = 256
+	var workers conc.WaitGroup
+	for first := 0; first < len(lines); first += linesPerWorker {
+		workers.Go(func() {
+			for i := first; i < min(first+linesPerWorker, len(lines)); i++ {
+				faults[i] = fastjson.Unmarshal(lines[i], &events[i])
+			}
+		})
+	}
+	workers.Wait()
+	return events, faults
 }

@@ -122,7 +122,7 @@ type Candidate struct {
 	Verdicts []string `json:"verdicts,omitempty"`
 	Changed  []string `json:"changed,omitempty"`
 	LeftOut  []string `json:"left_out,omitempty"`
-	// Answers settle the conditions of done.
+	// Answers settle the conditions of done that pawl does not check itself.
 	Answers []Answer `json:"answers,omitempty"`
 }
 

@@ -89,7 +89,7 @@ func (s *State) applyToTask(t *Task, e *journal.Event) {
 	case journal.TaskFailed:
 		t.setBack(e.Setback, Failed)
 	case journal.Landed:
-		s.land(t, e.Candidate)
+		s.land(t, cmp.Or(e.Candidate, s.Landing))
 	case journal.TaskStarted:
 		t.Phase, t.Underway, t.Block, t.TakenUp = ByHand, true, nil, cmp.Or(t.TakenUp, e.Seq)
 	case journal.Submitted:

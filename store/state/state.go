@@ -3,6 +3,7 @@
 package state
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pawl-run/pawl/store/journal"
@@ -122,6 +123,17 @@ func (s *State) Tasks() map[string]*Task { return s.tasks }
 
 // InFlight returns the tasks between their dispatch and their landing or failure. Callers must not change it.
 func (s *State) InFlight() map[string]*Task { return s.open }
+
+// Queue lists the tasks whose candidates wait to land, in order.
+func (s *State) Queue() (ids []string) {
+	for id, task := range s.open {
+		if task.Phase == Queued {
+			ids = append(ids, id)
+		}
+	}
+	slices.SortFunc(ids, func(a, b string) int { return s.open[a].Seq - s.open[b].Seq })
+	return ids
+}
 
 // GateRun returns the newest run with that id, or nil.
 func (s *State) GateRun(id string) *GateRun { return s.gateRuns[id] }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -37,6 +38,9 @@ type Pool struct {
 
 	mu   sync.Mutex
 	idle map[Kind][]*Slot
+	// warming counts the worktrees that Warm is at work on, and warmed tells of each that it is through with.
+	warming map[Kind]int
+	warmed  sync.Cond
 }
 
 // Home is the folder, below the user's state directory, of a repository's worktrees.
@@ -63,7 +67,9 @@ func NewPool(ctx context.Context, repo *git.Repo, stateDir string, settings conf
 	if err != nil {
 		return nil, err
 	}
-	return &Pool{repo: repo, settings: settings, stateDir: stateDir, copies: copies, idle: map[Kind][]*Slot{}}, nil
+	p := &Pool{repo: repo, settings: settings, stateDir: stateDir, copies: copies, idle: map[Kind][]*Slot{}, warming: map[Kind]int{}}
+	p.warmed.L = &p.mu
+	return p, nil
 }
 
 // Private lists globs for the files that pawl puts into worktrees, which must never be committed.
@@ -71,13 +77,19 @@ func (p *Pool) Private() []string { return append(append([]string{}, p.copies...
 
 func (p *Pool) home() string { return Home(p.stateDir, p.repo) }
 
-// Acquire takes a worktree that no one uses and that holds no unsaved work. It never waits: the pool grows.
-func (p *Pool) Acquire(kind Kind) (*Slot, error) {
+// Acquire takes a worktree that no one uses and that holds no unsaved work, by preference one that is at commit.
+// It waits for no borrower: the pool grows.
+func (p *Pool) Acquire(kind Kind, commit string) (*Slot, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	for len(p.idle[kind]) == 0 && p.warming[kind] > 0 {
+		p.warmed.Wait()
+	}
 	if idle := p.idle[kind]; len(idle) > 0 {
-		p.idle[kind] = idle[:len(idle)-1]
-		return idle[len(idle)-1], nil
+		i := max(0, slices.IndexFunc(idle, func(slot *Slot) bool { return slot.tree.At(commit) }))
+		slot := idle[i]
+		p.idle[kind] = slices.Delete(idle, i, i+1)
+		return slot, nil
 	}
 	for n := 1; ; n++ {
 		slot, err := p.lock(fmt.Sprintf("%s-%d", kind, n))

@@ -44,7 +44,7 @@ func (s *site) pool(settings config.Worktree) *Pool {
 }
 
 func (s *site) acquire(pool *Pool, kind Kind) *Slot {
-	slot, err := pool.Acquire(kind)
+	slot, err := pool.Acquire(kind, "")
 	require.NoError(s.t, err)
 	s.t.Cleanup(slot.close)
 	return slot
@@ -157,6 +157,6 @@ func TestSetAsideWorkIsNeverCleaned(t *testing.T) {
 func TestAStateFolderThatCannotBeMade(t *testing.T) {
 	s := newSite(t, "")
 	s.state = os.DevNull
-	_, err := s.pool(config.Worktree{}).Acquire(ForAgents)
+	_, err := s.pool(config.Worktree{}).Acquire(ForAgents, "")
 	require.ErrorContains(t, err, "XDG_STATE_HOME")
 }

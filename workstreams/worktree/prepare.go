@@ -103,6 +103,9 @@ func (s *Slot) hasAll(paths []string) bool {
 // recipe follows what the worktree tracks now, so that a plan may create the project that it then builds.
 // The stamp is empty where there is nothing to set up.
 func (s *Slot) recipe(ctx context.Context) (r recipe, stamp string, err error) {
+	if r = recipeFor(s.pool.settings, s.list(".")); r.setup == "" && len(r.keep) == len(s.pool.settings.Keep) {
+		return r, "", nil // Nothing on disk calls for a set-up, so nothing that is tracked does.
+	}
 	entries, err := s.tree.Tracked(ctx)
 	if err != nil {
 		return r, "", err

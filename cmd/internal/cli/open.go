@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,7 +44,10 @@ func usePlan(cmd *cobra.Command, arg string, options plan.Options, use func(*pro
 	if err != nil {
 		return err
 	}
+	// Most of what loading allocates is kept, so collecting as often as usual would find little.
+	usual := debug.SetGCPercent(600)
 	p, err := proj.Load(source, options)
+	debug.SetGCPercent(usual)
 	if err != nil {
 		return err
 	}

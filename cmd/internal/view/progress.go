@@ -57,10 +57,10 @@ func (p *Progress) describe(e *journal.Event) string {
 	case journal.Rejected:
 		return "not landed, and will be tried again: " + e.Setback.Reason
 	case journal.Landed:
-		if left := e.Candidate.LeftOut; len(left) > 0 {
-			return fmt.Sprintf("LANDED as %s; left out: %s", git.Short(e.Candidate.Commit), text.List(left, 8))
+		if left := p.plan.Store.Task(e.Task).Work.LeftOut; len(left) > 0 {
+			return fmt.Sprintf("LANDED as %s; left out: %s", git.Short(e.Commit), text.List(left, 8))
 		}
-		return "LANDED as " + git.Short(e.Candidate.Commit)
+		return "LANDED as " + git.Short(e.Commit)
 	case journal.TaskFailed:
 		return "FAILED: " + e.Setback.Reason
 	case journal.TaskBlocked:

@@ -22,7 +22,7 @@ func (e *Executor) Gate(ctx context.Context, request work.Gate) (journal.GateRun
 	run.Log = fmt.Sprintf("%s-%d.log", run.ID, time.Now().UnixMilli())
 	log := journal.DirOf(e.Repo.CommonDir, request.Plan).GateLog(run.Log)
 
-	slot, err := e.Pool.Acquire(worktree.ForGates)
+	slot, err := e.Pool.Acquire(worktree.ForGates, request.Commit)
 	if err != nil {
 		return run, err
 	}
