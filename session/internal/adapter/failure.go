@@ -4,44 +4,45 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"sync"
 
 	"github.com/pawl-run/pawl/store/journal"
 )
 
 var (
-	statedStatus = regexp.MustCompile(`(?i)(?:^|(?:status|code|error|http)[\s\\":=(]+)([45]\d\d)\b`)
-	contextFull  = regexp.MustCompile(`(?i)context[ _]?(window|length|overflow)|prompt is too long|exceeds the maximum number of tokens`)
+	statedStatus = Lazily(`(?i)(?:^|(?:status|code|error|http)[\s\\":=(]+)([45]\d\d)\b`)
+	contextFull  = Lazily(`(?i)context[ _]?(window|length|overflow)|prompt is too long|exceeds the maximum number of tokens`)
 	// An empty account is like a lost login: no session can succeed until a person acts.
-	noCredit = regexp.MustCompile(`(?i)insufficient[_ ](quota|credits|balance)|credit balance is too low|^Quota exceeded\. Check your plan`)
-	login    = regexp.MustCompile(`(?i)unauthori[sz]ed|unauthenticated|authentication[ _](error|failed|required)|` +
+	noCredit = Lazily(`(?i)insufficient[_ ](quota|credits|balance)|credit balance is too low|^Quota exceeded\. Check your plan`)
+	login    = Lazily(`(?i)unauthori[sz]ed|unauthenticated|authentication[ _](error|failed|required)|` +
 		`(invalid|incorrect|no|missing) (x-)?api[ _-]?key|api[ _]key (is )?(not valid|invalid|missing|expired)|` +
 		`not logged in|(log|sign) ?in again|/login\b|token (has |is )?(expired|revoked)|^Missing environment variable`)
-	limited = regexp.MustCompile(`(?i)rate[ _-]?limit|usage[ _]limit|hit your .{0,30}limit|too many requests|` +
+	limited = Lazily(`(?i)rate[ _-]?limit|usage[ _]limit|hit your .{0,30}limit|too many requests|` +
 		`resource[ _](has been )?exhausted|exhausted your|quota`)
-	overloaded = regexp.MustCompile(`(?i)overloaded|high demand|at capacity|unavailable|internal server error|timed out|` +
+	overloaded = Lazily(`(?i)overloaded|high demand|at capacity|unavailable|internal server error|timed out|` +
 		`connection (failed|error|refused|reset)|(cannot|unable to) connect|fetch failed|ECONN|ENOTFOUND|stream disconnected|without (a )?finish.reason`)
 )
 
 // Classify says what a failed request means, from its HTTP status, which is zero where the program
 // gives none apart from the message. The message must be from an error event, never a model's or a tool's.
 func Classify(status int, message string) journal.Ending {
-	if stated := statedStatus.FindStringSubmatch(message); status == 0 && stated != nil {
+	if stated := statedStatus().FindStringSubmatch(message); status == 0 && stated != nil {
 		status, _ = strconv.Atoi(stated[1])
 	}
 	switch {
-	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, noCredit.MatchString(message):
+	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, noCredit().MatchString(message):
 		return journal.Login
 	case status == http.StatusTooManyRequests:
 		return journal.RateLimited
 	case status >= http.StatusInternalServerError:
 		return journal.Overloaded
-	case contextFull.MatchString(message):
+	case contextFull().MatchString(message):
 		return journal.ContextFull
-	case limited.MatchString(message):
+	case limited().MatchString(message):
 		return journal.RateLimited
-	case status == http.StatusForbidden, login.MatchString(message):
+	case status == http.StatusForbidden, login().MatchString(message):
 		return journal.Login
-	case status == 0 && overloaded.MatchString(message):
+	case status == 0 && overloaded().MatchString(message):
 		return journal.Overloaded
 	}
 	return journal.Crashed
@@ -55,4 +56,9 @@ func Failed(status int, message string) End {
 // CutOff is the End of a session whose last reply reached the limit on output tokens.
 func CutOff() End {
 	return End{Ending: journal.ContextFull, Detail: "the reply was cut off at the model's token limit"}
+}
+
+// Lazily keeps a millisecond of compiling out of the start of every pawl, and so of every hook call.
+func Lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

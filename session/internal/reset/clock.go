@@ -2,11 +2,12 @@ package reset
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // Containers often have no zone files.
+
+	"github.com/pawl-run/pawl/session/internal/adapter"
 )
 
 // justPassed is how long after a stated time a refusal is put down to rounding or a slow
@@ -18,13 +19,13 @@ const (
 	weekdays = "sun|mon|tue|wed|thu|fri|sat"
 )
 
-var clock = regexp.MustCompile(cue + joint +
+var clock = adapter.Lazily(cue + joint +
 	`(?:(?P<weekday>today|tomorrow|` + weekdays + `)[a-z]*,? )?` +
 	`(?:(?P<month>` + months + `)[a-z]*\.? (?P<day>\d\d?)(?:st|nd|rd|th)?\b(?:,? (?P<year>\d{4}))?,? ?)?(?:at )?` +
 	`(?:(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d))?)? ?(?P<half>[ap]\.?m\b\.?)?)?` +
 	` ?(?:\((?P<zone>[\w/+:-]+)\)|(?P<zone>(?:UTC|GMT)(?:[+-][\d:]+)?|(?-i:[A-Z]{1,3}T\b|[A-Z]\w+/[\w/-]+)))?`)
 
-var offsetZone = regexp.MustCompile(`(?i)^(?:UTC|GMT)(?:([+-])(\d\d?):?(\d\d)?)?$`)
+var offsetZone = adapter.Lazily(`(?i)^(?:UTC|GMT)(?:([+-])(\d\d?):?(\d\d)?)?$`)
 
 // fields are the named groups of one match of clock.
 type fields map[string]string
@@ -35,9 +36,9 @@ func (f fields) number(name string) int {
 }
 
 func wallClock(message string, now time.Time) time.Time {
-	for _, match := range clock.FindAllStringSubmatch(message, -1) {
+	for _, match := range clock().FindAllStringSubmatch(message, -1) {
 		f := fields{}
-		for i, name := range clock.SubexpNames() {
+		for i, name := range clock().SubexpNames() {
 			f[name] = cmp.Or(f[name], match[i])
 		}
 		if f["half"] != "" || f["minute"] != "" || f["month"] != "" {
@@ -87,7 +88,7 @@ func location(name string, now time.Time) *time.Location {
 	if own, _ := now.Zone(); name == "" || name == own {
 		return now.Location()
 	}
-	if m := offsetZone.FindStringSubmatch(name); m != nil {
+	if m := offsetZone().FindStringSubmatch(name); m != nil {
 		hours, _ := strconv.Atoi(m[1] + m[2])
 		minutes, _ := strconv.Atoi(m[1] + m[3])
 		return time.FixedZone(name, hours*3600+minutes*60)

@@ -4,10 +4,11 @@ package reset
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pawl-run/pawl/session/internal/adapter"
 )
 
 // horizon is beyond the longest limit, a month's; a later time is taken to be misread.
@@ -21,12 +22,12 @@ const (
 )
 
 var (
-	epoch      = regexp.MustCompile(`(?:` + cue + joint + `|\|)(\d{13}|\d{10})\b`)
-	timestamp  = regexp.MustCompile(cue + joint + `(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d+)?) ?(Z|UTC|[+-]\d\d:\d\d)?`)
-	httpDate   = regexp.MustCompile(`(?i)retry-after` + joint + `(\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT)`)
-	span       = regexp.MustCompile(cue + joint + `((?:` + amount + `(?:,? and |,? )?)+)\b`)
-	spanPart   = regexp.MustCompile(`(?i)` + amount)
-	bareNumber = regexp.MustCompile(`(?i)(?:retry[ _-]?after|resets_in_seconds)` + joint + `(\d+(?:\.\d+)?)(?:$|[^\w:-])`)
+	epoch      = adapter.Lazily(`(?:` + cue + joint + `|\|)(\d{13}|\d{10})\b`)
+	timestamp  = adapter.Lazily(cue + joint + `(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d+)?) ?(Z|UTC|[+-]\d\d:\d\d)?`)
+	httpDate   = adapter.Lazily(`(?i)retry-after` + joint + `(\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT)`)
+	span       = adapter.Lazily(cue + joint + `((?:` + amount + `(?:,? and |,? )?)+)\b`)
+	spanPart   = adapter.Lazily(`(?i)` + amount)
+	bareNumber = adapter.Lazily(`(?i)(?:retry[ _-]?after|resets_in_seconds)` + joint + `(\d+(?:\.\d+)?)(?:$|[^\w:-])`)
 )
 
 // Parse returns the time that message states, or the zero time. A time of day that names no zone
@@ -42,13 +43,13 @@ func Parse(message string, now time.Time) time.Time {
 }
 
 func absolute(message string, now time.Time) (at time.Time) {
-	if m := epoch.FindStringSubmatch(message); m != nil {
+	if m := epoch().FindStringSubmatch(message); m != nil {
 		seconds, _ := strconv.ParseInt(m[1][:10], 10, 64)
 		return time.Unix(seconds, 0)
 	}
-	if m := httpDate.FindStringSubmatch(message); m != nil {
+	if m := httpDate().FindStringSubmatch(message); m != nil {
 		at, _ = http.ParseTime(m[1])
-	} else if m = timestamp.FindStringSubmatch(message); m != nil && m[3] == "" {
+	} else if m = timestamp().FindStringSubmatch(message); m != nil && m[3] == "" {
 		at, _ = time.ParseInLocation(time.DateTime, m[1]+" "+m[2], now.Location())
 	} else if m != nil {
 		at, _ = time.Parse(time.RFC3339, m[1]+"T"+m[2]+strings.Replace(strings.ToUpper(m[3]), "UTC", "Z", 1))
@@ -58,9 +59,9 @@ func absolute(message string, now time.Time) (at time.Time) {
 
 func relative(message string, now time.Time) time.Time {
 	var parts [][]string
-	if m := span.FindStringSubmatch(message); m != nil {
-		parts = spanPart.FindAllStringSubmatch(m[1], -1)
-	} else if m = bareNumber.FindStringSubmatch(message); m != nil {
+	if m := span().FindStringSubmatch(message); m != nil {
+		parts = spanPart().FindAllStringSubmatch(m[1], -1)
+	} else if m = bareNumber().FindStringSubmatch(message); m != nil {
 		parts = [][]string{{"", m[1], "s"}}
 	}
 	var total float64
