@@ -88,12 +88,16 @@ func initCommand() *cobra.Command {
 
 func updateCommand() *cobra.Command {
 	return changing("update", "Bring the installed hooks and the plans block up to date",
-		func(_ *cobra.Command, proj *project.Project) (interactive.Changes, error) { return interactive.Update(proj) })
+		func(_ *cobra.Command, proj *project.Project) (interactive.Changes, error) {
+			return interactive.Update(proj)
+		})
 }
 
 func uninstallCommand() *cobra.Command {
 	return changing("uninstall", "Take pawl's hooks out, and leave the plans alone",
-		func(_ *cobra.Command, proj *project.Project) (interactive.Changes, error) { return interactive.Uninstall(proj) })
+		func(_ *cobra.Command, proj *project.Project) (interactive.Changes, error) {
+			return interactive.Uninstall(proj)
+		})
 }
 
 func hooksCommand() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -70,27 +71,38 @@ func BenchmarkHookCall(b *testing.B) {
 		before                    func()
 		rounds                    int
 	}{
-		{"edit", "pre-tool-use", edit, "Rule R7", func() {}, 300},
-		{"edit after a journal append", "pre-tool-use", edit, "Rule R7", grow, 300},
-		{"edit in a run", "pre-tool-use --run " + run, edit, "Rule R7", func() {}, 300},
-		{"guarded command", "pre-tool-use --never-delete", `"tool_name":"Bash","tool_input":{"command":"go test ./... | tail"}`, "", func() {}, 300},
-		{"stop", "stop", `"stop_hook_active":false`, "", func() {}, 300},
-		{"start", "session-start", `"source":"startup"`, "# Plan", func() {}, 300},
+		{"one that does nothing", "none", edit, "", func() {}, 200},
+		{"edit", "pre-tool-use", edit, "Rule R7", func() {}, 200},
+		{"edit after a journal append", "pre-tool-use", edit, "Rule R7", grow, 200},
+		{"edit in a run", "pre-tool-use --run " + run, edit, "Rule R7", func() {}, 200},
+		{"guarded command", "pre-tool-use --never-delete", `"tool_name":"Bash","tool_input":{"command":"go test ./... | tail"}`, "", func() {}, 200},
+		{"stop", "stop", `"stop_hook_active":false`, "", func() {}, 200},
+		{"start", "session-start", `"source":"startup"`, "# Plan", func() {}, 200},
 		{"start after a journal append", "session-start", `"source":"startup"`, "# Plan", grow, 5},
 	} {
-		var times []time.Duration
+		var times, work []time.Duration
 		for range c.rounds {
 			c.before()
-			start := time.Now()
+			start, worked := time.Now(), childrensCPU(b)
 			out, err := proc.Capture(b.Context(), proc.Command{
 				Argv: append([]string{binary, "hook"}, strings.Fields(c.args)...), Dir: repo.Root,
 				Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + run}, Stdin: strings.NewReader(`{"session_id":"s",` + c.payload + `}`),
 			})
-			times = append(times, time.Since(start))
+			times, work = append(times, time.Since(start)), append(work, childrensCPU(b)-worked)
 			require.NoError(b, err)
 			require.Contains(b, string(out), c.want)
 		}
-		slices.Sort(times)
-		fmt.Printf("hook call, %-30s median %6.1f ms, 95th percentile %6.1f ms\n", c.name+":", times[len(times)/2].Seconds()*1e3, times[len(times)*95/100].Seconds()*1e3)
+		fmt.Printf("hook call, %-30s median %6.1f ms, 95th percentile %6.1f ms, median CPU %6.1f ms\n", c.name+":", percentileMS(times, 50), percentileMS(times, 95), percentileMS(work, 50))
 	}
+}
+
+func percentileMS(times []time.Duration, percent int) float64 {
+	slices.Sort(times)
+	return times[len(times)*percent/100].Seconds() * 1e3
+}
+
+func childrensCPU(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -25,7 +25,7 @@ func anthropic(t Turn, number int) []string {
 	}
 	return []string{
 		fmt.Sprintf(`{"type":"message_start","message":{"id":"msg_%d","type":"message","role":"assistant","model":"scripted","content":[],`+
-			`"usage":{"input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":1}}}`, number, InputTokens, CachedTokens),
+			`"usage":{"input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":1}}}`, number, InputTokens+t.Filled, CachedTokens),
 		`{"type":"content_block_start","index":0,"content_block":` + block + `}`,
 		`{"type":"content_block_delta","index":0,"delta":` + delta + `}`,
 		`{"type":"content_block_stop","index":0}`,

@@ -28,6 +28,8 @@ type Turn struct {
 	// Tool may be "namespace.name" in the responses API.
 	Tool      string
 	Arguments map[string]string
+	// Filled, in Anthropic's API, adds to the input tokens. A full context makes Claude Code compact it.
+	Filled int
 
 	Status     int
 	RetryAfter string
