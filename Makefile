@@ -1,13 +1,30 @@
 TESTFLAGS ?=
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+BUILDFLAGS := -ldflags '-s -w -X github.com/pawl-run/pawl/cmd/internal/cli.release=$(VERSION)'
+PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 TAGS := integration,soak,bench
 
-.PHONY: build install demo test test-integration soak bench lint
+.PHONY: build install dist docs demo test test-integration soak bench lint
 
 build:
-	CGO_ENABLED=0 go build -o bin/pawl ./cmd/pawl
+	CGO_ENABLED=0 go build $(BUILDFLAGS) -o bin/pawl ./cmd/pawl
 
 install:
-	CGO_ENABLED=0 go install ./cmd/pawl
+	CGO_ENABLED=0 go install $(BUILDFLAGS) ./cmd/pawl
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=pawl-$(VERSION)-$$platform; \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -trimpath $(BUILDFLAGS) -o dist/$$name/ ./cmd/...; \
+		cp -R LICENSE README.md docs dist/$$name/; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >SHA256SUMS
+
+docs:
+	go test ./cmd/internal/cli -run CommandReference -update
 
 demo: build
 	bin/pawl demo

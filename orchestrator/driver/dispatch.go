@@ -56,6 +56,7 @@ func (d *driver) admit(task *plan.Task, chosen []*plan.Task) string {
 	if stage := d.store.Lifecycle; stage == journal.OnHold || stage.Over() {
 		d.dispatcher.held = fmt.Sprintf("the plan is %s", stage)
 		if stage == journal.OnHold {
+			d.dispatcher.paused = d.StayWhilePaused
 			d.dispatcher.held += "; `pawl activate " + d.plan.ID + "` lets it go on"
 		}
 		return d.dispatcher.held

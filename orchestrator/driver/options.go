@@ -30,6 +30,8 @@ type Options struct {
 	Checks       []string
 	FailFast     bool
 	AllowRedBase bool
+	// StayWhilePaused keeps the run alive while its plan is paused, for a person who is there to resume it.
+	StayWhilePaused bool
 	// Adopt takes a tip that someone else put on the branch, if its gates pass.
 	Adopt bool
 

@@ -54,6 +54,15 @@ func Pause(p *project.Plan) error {
 	return err
 }
 
+// Resume ends a pause, and leaves the plan in the stage that it had before.
+func Resume(p *project.Plan) error {
+	if p.Store.Lifecycle != journal.OnHold {
+		return nil
+	}
+	_, err := move(p, p.Store.PreviousLifecycle, "")
+	return err
+}
+
 // Abandon ends a plan that will not be finished. All of it stays where it is.
 func Abandon(p *project.Plan, reason string, confirmed bool) error {
 	if !confirmed {

@@ -3,6 +3,7 @@ package status
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -112,25 +113,28 @@ type Run struct {
 
 // Of derives a plan's status. It writes nothing.
 func Of(ctx context.Context, p *project.Plan) (Plan, error) {
-	status := Plan{ID: p.ID, Title: p.Title, Branch: p.Branch(), Running: p.Dir.Running(), Tasks: make([]Task, 0, len(p.Tasks))}
+	running := p.Dir.Running()
 	// The branch is read first: a live run announces each move before it makes it.
 	actual, err := p.Project.Repo.Resolve(ctx, git.BranchRef(p.Branch()))
-	if err != nil {
-		return status, err
+	if err := errors.Join(err, p.Store.Refresh()); err != nil {
+		return Plan{}, err
 	}
-	if err := p.Store.Refresh(); err != nil {
-		return status, err
-	}
+	status := fromJournal(p, schedule.New(p.Plan), running)
+	return status, status.compareWithGit(ctx, p, actual)
+}
+
+func fromJournal(p *project.Plan, scheduler *schedule.Scheduler, running bool) Plan {
 	st := p.Store.State
-	status.Lifecycle = st.Lifecycle
-	status.Base, status.Start, status.Tip = st.BaseBranch, st.Start(), st.Tip()
-	held := schedule.New(p.Plan).HeldBack(st)
+	status := Plan{
+		ID: p.ID, Title: p.Title, Branch: p.Branch(), Running: running, Lifecycle: st.Lifecycle,
+		Base: st.BaseBranch, Start: st.Start(), Tip: st.Tip(), Spend: spendOf(st.Spend), Pauses: pausesOf(st), Tasks: make([]Task, 0, len(p.Tasks)),
+	}
+	held := scheduler.HeldBack(st)
 	for _, task := range p.Tasks {
 		status.Tasks = append(status.Tasks, status.describe(st, task, held[task.ID]))
 	}
-	status.Spend, status.Pauses = spendOf(st.Spend), pausesOf(st)
 	status.addLastRun(st)
-	return status, status.compareWithGit(ctx, p, actual)
+	return status
 }
 
 func (s *Plan) describe(st *state.State, task *plan.Task, heldBy string) Task {

@@ -57,3 +57,8 @@ func Paths(changes []Change) []string {
 	}
 	return paths
 }
+
+// Patch returns the difference between two commits as text, without running any of the user's diff programs.
+func (r *Repo) Patch(ctx context.Context, from, to string) (string, error) {
+	return r.run(ctx, "diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", from, to)
+}

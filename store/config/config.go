@@ -31,6 +31,7 @@ type Config struct {
 	// Prices are by model, or else by agent.
 	Prices   map[string]Price     `toml:"prices"`
 	MCP      map[string]MCPServer `toml:"mcp"`
+	Notify   Notify               `toml:"notify"`
 	Worktree Worktree             `toml:"worktree"`
 }
 
@@ -39,6 +40,14 @@ func defaults() Config {
 		Agent: "claude", Retries: 1, Timeout: time.Hour, Stall: 15 * time.Minute, GateTimeout: 30 * time.Minute, MaxWait: 6 * time.Hour,
 		Limits: Limits{MinJobs: 1, StartJobs: 3, MaxJobs: 9, MaxRuns: 2, MemoryPercent: 80, CPUPressure: 60},
 	}
+}
+
+// Notify says how to tell someone that a run has finished, a task has failed, or a person is needed.
+type Notify struct {
+	// Command is run by bash.
+	Command string `toml:"command"`
+	// Webhook is a URL that takes a message in the form of Slack's incoming webhooks.
+	Webhook string `toml:"webhook"`
 }
 
 // Agent defines an agent program, or adjusts a built-in one.

@@ -32,7 +32,7 @@ func (s *State) Apply(e *journal.Event) {
 	case journal.Logged, journal.Learned, journal.LearningRevised, journal.Decided:
 		s.remember(e)
 	case journal.LifecycleChanged:
-		s.Lifecycle = e.Lifecycle
+		s.PreviousLifecycle, s.Lifecycle = s.Lifecycle, e.Lifecycle
 	case journal.Paused:
 		s.pause(e)
 	case journal.LimitChanged:

@@ -34,7 +34,8 @@ type State struct {
 	RunTime time.Duration
 	Clock   time.Time
 	Memory
-	Lifecycle journal.Lifecycle
+	// Lifecycle is the plan's stage, and PreviousLifecycle the one before it.
+	Lifecycle, PreviousLifecycle journal.Lifecycle
 	// LastRun is the newest run, live or not.
 	LastRun *Run
 	Notices []Notice

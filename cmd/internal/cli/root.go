@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -83,13 +82,13 @@ var groups = []struct {
 	title    string
 	commands []func() *cobra.Command
 }{
-	{"Everyday", []func() *cobra.Command{runCommand, statusCommand, logsCommand, whyCommand, reviewCommand, validateCommand, taskCommand, demoCommand}},
+	{"Everyday", []func() *cobra.Command{runCommand, statusCommand, watchCommand, logsCommand, whyCommand, reportCommand, reviewCommand, validateCommand, taskCommand, demoCommand}},
 	{"Planning", []func() *cobra.Command{
-		newCommand, listCommand, gateCommand, conditionCommand, activateCommand, pauseCommand, closeCommand, abandonCommand,
+		newCommand, listCommand, graphCommand, gateCommand, conditionCommand, activateCommand, pauseCommand, closeCommand, abandonCommand,
 	}},
 	{"Memory", []func() *cobra.Command{logCommand, learnCommand, decideCommand, learningsCommand, tellCommand, briefCommand, agentBriefCommand}},
 	{"Hooks", []func() *cobra.Command{initCommand, hooksCommand, updateCommand, uninstallCommand, hookCommand}},
-	{"Upkeep", []func() *cobra.Command{auditCommand, syncCommand, limitsCommand, doctorCommand, cleanCommand, schemaCommand, selftestCommand}},
+	{"Upkeep", []func() *cobra.Command{auditCommand, syncCommand, limitsCommand, doctorCommand, cleanCommand, schemaCommand, selftestCommand, versionCommand}},
 }
 
 func newRoot() *cobra.Command {
@@ -120,14 +119,8 @@ Write plan.toml, and type ` + "`pawl run`" + `:
 			root.AddCommand(command)
 		}
 	}
+	addCompletion(root)
 	return root
-}
-
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(devel)"
 }
 
 func usageError(cmd *cobra.Command, err error) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/pawl-run/pawl/cmd/internal/view"
 	"github.com/pawl-run/pawl/orchestrator/driver"
+	"github.com/pawl-run/pawl/orchestrator/notify"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/orchestrator/status"
 	"github.com/pawl-run/pawl/shared/text"
@@ -89,7 +91,7 @@ Exit: 0 all done, 1 something failed, 2 usage or environment, 3 the rest waits f
 	flags.BoolVar(&f.Adopt, "adopt", false, "take a tip that someone else put on the branch, if its gates pass")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the schedule, the gates and the prompts; start and write nothing")
 	cmd.MarkFlagsMutuallyExclusive("agent", "agent-cmd")
-	return reporting(cmd)
+	return reporting(plainFlag(cmd))
 }
 
 func budgetFlags(flags *pflag.FlagSet, prefix, whose string, budget *plan.Budget) {
@@ -144,15 +146,28 @@ func run(cmd *cobra.Command, p *project.Plan, options driver.Options) error {
 	// A reader that goes away must not end the run. Ignoring the signal instead would be inherited by every gate.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	progress := view.NewProgress(cmd.ErrOrStderr(), p)
-	options.Say, options.Observe = progress.Say, progress.Event
+	show, end := progress.Event, func() {}
+	if options.Say = progress.Say; hasScreen(cmd) {
+		live := newScreen(cmd, p, progress)
+		options.Say, options.StayWhilePaused, show, end = live.say, true, live.event, live.end
+	}
+	options.Config.Notify.Webhook = cmp.Or(os.Getenv("PAWL_WEBHOOK"), options.Config.Notify.Webhook)
+	notifier := notify.Start(options.Config.Notify, p)
+	defer func() {
+		if err := notifier.Close(); err != nil {
+			progress.Say(err.Error())
+		}
+	}()
 	events := json.NewEncoder(cmd.OutOrStdout())
-	if wantsJSON(cmd) {
-		options.Observe = func(event *journal.Event) {
-			progress.Event(event)
+	options.Observe = func(event *journal.Event) {
+		show(event)
+		notifier.Observe(event)
+		if wantsJSON(cmd) {
 			_ = events.Encode(event)
 		}
 	}
 	ending, err := driver.Run(cmd.Context(), p, options)
+	end()
 	if err != nil {
 		return err
 	}

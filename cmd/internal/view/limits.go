@@ -39,10 +39,11 @@ func Limits(l status.Limits) string {
 
 func (p *page) pauses(pauses []status.Pause) {
 	for _, pause := range pauses {
-		p.heading("%s", paused(pause.Agent, pause.Until, pause.Reason))
+		p.heading("%s", Paused(pause))
 	}
 }
 
-func paused(agent string, until time.Time, reason string) string {
-	return fmt.Sprintf("agent %s is paused until %s: %s", agent, until.Local().Format("Jan 2 15:04:05"), text.Line(reason))
+// Paused says which agent waits for its provider, and until when.
+func Paused(p status.Pause) string {
+	return fmt.Sprintf("agent %s is paused until %s: %s", p.Agent, p.Until.Local().Format("Jan 2 15:04:05"), text.Line(p.Reason))
 }

@@ -123,7 +123,7 @@ func (l *logPrinter) attempt(a *state.Attempt) error {
 	}
 	l.file("stderr", filepath.Join(dir, "stderr.log"))
 	if a.Session != nil {
-		l.rule("the session %s (%s); its work is saved as %s", a.Session.Explain(), duration(a.Session.Duration), journal.AttemptRef(l.plan.ID, l.id, a.Number))
+		l.rule("the session %s (%s); its work is saved as %s", a.Session.Explain(), Duration(a.Session.Duration), journal.AttemptRef(l.plan.ID, l.id, a.Number))
 		l.waitUntil(func(task *state.Task) bool { return task.Phase != state.Queued || task.Last() != a })
 		l.verdict(a)
 	}

@@ -44,14 +44,16 @@ func (p *page) table(indent string, rows [][]string) {
 	}
 }
 
-func duration(d time.Duration) string {
+// Duration is a time as people read it.
+func Duration(d time.Duration) string {
 	if d < 10*time.Second {
 		return fmt.Sprintf("%.1fs", d.Seconds())
 	}
 	return d.Round(time.Second).String()
 }
 
-func cost(spend status.Spend) string {
+// Cost is never zero for what is unknown.
+func Cost(spend status.Spend) string {
 	switch {
 	case spend.CostUSD == nil:
 		return "unknown"
@@ -69,7 +71,8 @@ func dollars(amount float64) string {
 	return fmt.Sprintf("$%.2f", amount)
 }
 
-func tokens(spend status.Spend) string {
+// Tokens is a short count, or "unknown".
+func Tokens(spend status.Spend) string {
 	switch {
 	case spend.Tokens == nil:
 		return "unknown"

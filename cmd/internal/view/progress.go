@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/orchestrator/status"
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
@@ -76,11 +77,11 @@ func (p *Progress) describe(e *journal.Event) string {
 	case journal.LifecycleChanged:
 		return "the plan is now " + string(e.Lifecycle)
 	case journal.Paused:
-		return paused(e.Agent, e.Until, e.Text)
+		return Paused(status.Pause{Agent: e.Agent, Until: e.Until, Reason: e.Text})
 	case journal.LimitChanged:
 		return fmt.Sprintf("up to %s at once: %s", text.Count(e.Limit.Jobs, "session"), e.Limit.Reason)
 	case journal.Noticed:
-		return notice(e.Tasks, e.Text)
+		return Notice(e.Tasks, e.Text)
 	default:
 		return ""
 	}
@@ -93,7 +94,8 @@ func (p *Progress) title(id string) string {
 	return ""
 }
 
-func notice(tasks []string, words string) string {
+// Notice says what pawl saw, and during which tasks.
+func Notice(tasks []string, words string) string {
 	if len(tasks) == 0 {
 		return "notice: " + words
 	}
@@ -104,7 +106,7 @@ func attemptEnded(e *journal.Event) string {
 	if e.Session == nil {
 		return fmt.Sprintf("session %d never began", e.Attempt)
 	}
-	line := fmt.Sprintf("session %d %s (%s)", e.Attempt, e.Session.Explain(), duration(e.Session.Duration))
+	line := fmt.Sprintf("session %d %s (%s)", e.Attempt, e.Session.Explain(), Duration(e.Session.Duration))
 	if e.Block != nil {
 		line += "; BLOCKED at its request: " + e.Block.Reason
 	}
@@ -140,8 +142,8 @@ func gateOutcome(run *journal.GateRun) string {
 	case run.Result != journal.Pass:
 		return fmt.Sprintf("failed (%s)", run.Reason)
 	case run.Flaky:
-		return fmt.Sprintf("passed only on a retry: flaky (%s)", duration(run.Duration))
+		return fmt.Sprintf("passed only on a retry: flaky (%s)", Duration(run.Duration))
 	default:
-		return fmt.Sprintf("passed (%s)", duration(run.Duration))
+		return fmt.Sprintf("passed (%s)", Duration(run.Duration))
 	}
 }

@@ -23,12 +23,12 @@ func Status(s status.Plan) string {
 	if s.Lifecycle != journal.Draft {
 		activity += "; the plan is " + string(s.Lifecycle)
 	}
-	p.line("%s; %s\n", headline(s), activity)
+	p.line("%s; %s\n", Headline(s), activity)
 	rows := [][]string{{"TASK", "STATUS", "ATTEMPTS", "TOKENS", "COST", "TITLE", ""}}
 	for _, t := range s.Tasks {
 		row := []string{t.ID, string(t.Status), fmt.Sprint(t.Attempts), "", "", text.Clip(t.Title, 50), git.Short(t.Commit) + text.Clip(t.Reason, 100)}
 		if t.Attempts > 0 {
-			row[3], row[4] = tokens(t.Spend), cost(t.Spend)
+			row[3], row[4] = Tokens(t.Spend), Cost(t.Spend)
 		}
 		rows = append(rows, row)
 	}
@@ -47,7 +47,7 @@ func Status(s status.Plan) string {
 // Summary closes a run. Continuation is the command that would go on with it.
 func Summary(s status.Plan, ending journal.Run, continuation string) string {
 	var p page
-	p.heading("%s", headline(s))
+	p.heading("%s", Headline(s))
 	var landed [][]string
 	earlier := 0
 	for _, t := range s.With(status.Done) {
@@ -73,7 +73,8 @@ func Summary(s status.Plan, ending journal.Run, continuation string) string {
 	return p.String()
 }
 
-func headline(s status.Plan) string {
+// Headline counts a plan's tasks in a line.
+func Headline(s status.Plan) string {
 	counts := map[status.Word]int{}
 	for _, t := range s.Tasks {
 		counts[t.Status]++
@@ -93,7 +94,7 @@ func remarks(t status.Task) string {
 		notes = append(notes, text.Count(t.Attempts, "attempt"))
 	}
 	if t.Tokens != nil && t.Attempts > 0 {
-		notes = append(notes, tokens(t.Spend)+" tokens", "cost "+cost(t.Spend))
+		notes = append(notes, Tokens(t.Spend)+" tokens", "cost "+Cost(t.Spend))
 	}
 	if t.Flaky {
 		notes = append(notes, "flaky gate")
@@ -133,14 +134,14 @@ func (p *page) attention(s status.Plan) {
 		p.heading("Red on the final tip:")
 	}
 	for _, b := range s.Broken {
-		p.line("  %s", breakage(b))
+		p.line("  %s", Breakage(b))
 		p.quote("    ", b.Output, 12)
 	}
 	if len(s.Notices) > 0 {
 		p.heading("Noticed:")
 	}
 	for _, n := range s.Notices {
-		p.line("  %s", strings.TrimLeft(strings.TrimPrefix(notice(n.Tasks, text.Line(n.Text)), "notice"), ",: "))
+		p.line("  %s", strings.TrimLeft(strings.TrimPrefix(Notice(n.Tasks, text.Line(n.Text)), "notice"), ",: "))
 	}
 }
 
@@ -156,7 +157,8 @@ func (p *page) stoppedTask(t status.Task, heldBack []string) {
 	}
 }
 
-func breakage(b status.Breakage) string {
+// Breakage says which gate is red on the tip, and since when.
+func Breakage(b status.Breakage) string {
 	switch {
 	case b.Task == "":
 		return fmt.Sprintf("check `%s` fails (%s)", b.Gate, b.Reason)
@@ -171,16 +173,16 @@ func breakage(b status.Breakage) string {
 
 func (p *page) spend(s status.Plan) {
 	if s.Seconds > 0 {
-		p.heading("In all: %s of sessions%s", duration(time.Duration(s.Seconds*float64(time.Second))), consumption(s.Spend))
+		p.heading("In all: %s of sessions%s", Duration(time.Duration(s.Seconds*float64(time.Second))), consumption(s.Spend))
 	}
 }
 
 // consumption continues a list. An unknown cost is said to be so, lest it be taken for none.
 func consumption(spend status.Spend) string {
 	if spend.Tokens == nil {
-		return ", cost " + cost(spend)
+		return ", cost " + Cost(spend)
 	}
-	return fmt.Sprintf(", %s tokens, cost %s", tokens(spend), cost(spend))
+	return fmt.Sprintf(", %s tokens, cost %s", Tokens(spend), Cost(spend))
 }
 
 // next lists the commands that the reader is most likely to want.

@@ -1,0 +1,72 @@
+package page
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pawl-run/pawl/cmd/internal/view"
+	"github.com/pawl-run/pawl/orchestrator/report"
+	"github.com/pawl-run/pawl/orchestrator/status"
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/text"
+)
+
+// NextFor is the command that moves a stopped task on.
+func (d document) NextFor(t task) string {
+	switch {
+	case t.Manual:
+		return fmt.Sprintf(`pawl task done %s %s --manual "what you checked" --by owner`, d.ID, t.ID)
+	case t.Status == status.Blocked:
+		return fmt.Sprintf(`pawl task unblock %s %s --note "…"`, d.ID, t.ID)
+	default:
+		return fmt.Sprintf(`pawl task retry %s %s --note "…"`, d.ID, t.ID)
+	}
+}
+
+// Markdown renders the report for a terminal, an issue or a job's summary. It leaves the diffs to git.
+func Markdown(r report.Report) string {
+	d, md := arrange(r), text.Markdown
+	var out strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
+	line("# %s\n\n%s. Sessions took %s; tokens %s; cost %s.", md(strings.TrimSpace(d.ID+" "+d.Title)), md(d.Headline), seconds(d.Seconds), view.Tokens(d.Spend), view.Cost(d.Spend))
+	line("\n## What needs you\n")
+	for _, alert := range d.Alerts {
+		line("- %s", md(alert))
+	}
+	for _, t := range d.Doubtful {
+		line("- %s landed, but %s", md(t.ID), md(strings.Join(t.Warnings(), "; ")))
+	}
+	for _, t := range d.Stopped {
+		line("\n### %s %s: %s\n\n%s", md(t.ID), t.Status, md(t.Title), md(t.Reason))
+		if t.Output != "" {
+			line("\n%s", text.Fence("text", t.Output))
+		}
+		if line(""); len(t.HoldsBack) > 0 {
+			line("- Holds back %s.", md(text.List(t.HoldsBack, 20)))
+		}
+		if t.SavedWork != "" {
+			line("- Saved work: `%s`", t.SavedWork)
+		}
+		line("- Next: `%s`", d.NextFor(t))
+	}
+	if len(d.Alerts)+len(d.Doubtful)+len(d.Stopped) == 0 {
+		line("Nothing.")
+	}
+	line("\n## Tasks\n\n| task | status | commit | proved by | attempts | time | tokens | cost |\n|---|---|---|---|--:|--:|--:|--:|")
+	for _, t := range d.All {
+		proof := t.Reason
+		if t.Review != nil {
+			var gates []string
+			for _, evidence := range t.Review.Gates {
+				gates = append(gates, text.Clip(evidence.Gate, 60))
+			}
+			proof = text.List(gates, 3)
+		}
+		line("| %s %s | %s | %s | %s | %d | %s | %s | %s |", md(t.ID), md(text.Clip(t.Title, 80)), t.Status, git.Short(t.Commit), md(text.Clip(proof, 200)),
+			t.Attempts, seconds(t.Seconds), view.Tokens(t.Spend), view.Cost(t.Spend))
+	}
+	if len(r.CriticalPath) > 0 {
+		line("\nCritical path: %s.", md(strings.Join(r.CriticalPath, " → ")))
+	}
+	return out.String()
+}

@@ -1,0 +1,168 @@
+// Package notify tells a person who is elsewhere that a run has finished, that a task has failed, or that they are needed.
+// Whatever goes wrong with that is only said: it never holds a run up or changes its result.
+package notify
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/proc"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/config"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/state"
+)
+
+// message is what a command reads on stdin.
+type message struct {
+	// Event is finished, failed or needs-person.
+	Event string `json:"event"`
+	Plan  string `json:"plan"`
+	Task  string `json:"task,omitempty"`
+	Text  string `json:"text"`
+}
+
+const (
+	// patience bounds each delivery, and also the wait for all that remain when the run ends.
+	patience = 10 * time.Second
+	backlog  = 64
+)
+
+// Notifier delivers messages in order, beside the run.
+type Notifier struct {
+	settings config.Notify
+	plan     *project.Plan
+	asked    map[string]bool // the manual tasks whose turn was announced
+
+	queue    chan message
+	cancel   context.CancelFunc
+	failures chan []error
+}
+
+// Start returns a Notifier for a plan, which must be closed.
+func Start(settings config.Notify, p *project.Plan) *Notifier {
+	ctx, cancel := context.WithCancel(context.Background())
+	n := &Notifier{settings: settings, plan: p, asked: map[string]bool{}, queue: make(chan message, backlog), cancel: cancel, failures: make(chan []error)}
+	go func() {
+		var failures []error
+		for m := range n.queue {
+			failures = append(failures, n.deliver(ctx, m)...)
+		}
+		n.failures <- failures
+	}()
+	return n
+}
+
+// Close waits a while for what is not delivered yet, and returns the first failure, if there was one.
+func (n *Notifier) Close() error {
+	close(n.queue)
+	defer n.cancel()
+	defer time.AfterFunc(patience, n.cancel).Stop()
+	if failures := <-n.failures; len(failures) > 0 {
+		return fmt.Errorf("%s not delivered: %w; see [notify] in the settings", text.Count(len(failures), "notification"), failures[0])
+	}
+	return nil
+}
+
+// Observe is told of each event, on the goroutine that owns the plan's state.
+func (n *Notifier) Observe(e *journal.Event) {
+	if n.settings.Command+n.settings.Webhook == "" {
+		return
+	}
+	switch {
+	case e.Type == journal.TaskFailed:
+		n.post("failed", e.Task, "task %s failed: %s", e.Task, e.Setback.Reason)
+	case e.Block != nil && e.By != journal.Owner:
+		n.post("needs-person", e.Task, "task %s needs you: %s", e.Task, e.Block.Reason)
+	case e.Type == journal.RunStarted, e.Type == journal.Landed, e.Type == journal.TaskDropped:
+		for _, task := range n.plan.Tasks {
+			if task.NeedsPerson() && !n.asked[task.ID] && n.plan.Store.Task(task.ID).Phase == state.Idle && len(n.plan.Unmet(task)) == 0 {
+				n.asked[task.ID] = true
+				n.post("needs-person", task.ID, "task %s needs you: %s", task.ID, task.Manual)
+			}
+		}
+	case e.Type == journal.RunEnded:
+		counts := map[state.Phase]int{}
+		for _, task := range n.plan.Tasks {
+			counts[n.plan.Store.Task(task.ID).Phase]++
+		}
+		n.post("finished", "", "the run ended with exit %d: %d of %d done, %d failed, %d blocked. %s",
+			e.Run.Exit, counts[state.Done], len(n.plan.Tasks), counts[state.Failed], counts[state.Blocked], e.Run.Stopped)
+	}
+}
+
+// post drops a message rather than wait, but always leaves room for the last.
+func (n *Notifier) post(event, task, format string, args ...any) {
+	if event == "finished" || len(n.queue) < backlog-1 {
+		n.queue <- message{event, n.plan.ID, task, text.Clip(text.Line("pawl "+n.plan.ID+": "+fmt.Sprintf(format, args...)), 1000)}
+	}
+}
+
+func (n *Notifier) deliver(ctx context.Context, m message) (failures []error) {
+	for _, send := range []func(context.Context, message) error{n.runCommand, n.callWebhook} {
+		limited, cancel := context.WithTimeout(ctx, patience)
+		if err := send(limited, m); err != nil {
+			failures = append(failures, err)
+		}
+		cancel()
+	}
+	return failures
+}
+
+func (n *Notifier) runCommand(ctx context.Context, m message) error {
+	if n.settings.Command == "" {
+		return nil
+	}
+	input, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	exit, err := proc.Supervise(ctx, proc.Job{Command: proc.Command{
+		Argv: []string{"bash", "-c", n.settings.Command}, Dir: n.plan.Project.Repo.Root, Stdin: bytes.NewReader(append(input, '\n')),
+		Env: append(os.Environ(), "PAWL_EVENT="+m.Event, "PAWL_PLAN="+m.Plan, "PAWL_TASK="+m.Task, "PAWL_MESSAGE="+m.Text),
+	}})
+	if err == nil && (exit.Code != 0 || exit.Stopped) {
+		err = fmt.Errorf("the command ended with exit %d", exit.Code)
+	}
+	return err
+}
+
+// slackText keeps an agent's words from becoming a link or a mention such as <!channel>.
+var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+
+func (n *Notifier) callWebhook(ctx context.Context, m message) error {
+	if n.settings.Webhook == "" {
+		return nil
+	}
+	body, err := json.Marshal(struct {
+		Text string `json:"text"`
+	}{slackText.Replace(m.Text)})
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, n.settings.Webhook, bytes.NewReader(body))
+	var response *http.Response
+	if err == nil {
+		request.Header.Set("Content-Type", "application/json")
+		response, err = http.DefaultClient.Do(request)
+	}
+	if withURL := (*url.Error)(nil); errors.As(err, &withURL) {
+		return fmt.Errorf("the webhook: %w", withURL.Err) // Its URL is a secret.
+	} else if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("the webhook answered %s", response.Status)
+	}
+	return nil
+}
