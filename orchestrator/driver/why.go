@@ -96,6 +96,8 @@ func (d *driver) explain(id string, waits map[string]schedule.Wait, live bool) E
 		}
 	case now.Phase == state.Done:
 		e.Why = strings.TrimSpace("done " + git.Short(now.Work.Commit))
+	case now.Phase == state.Imported:
+		e.Why = "imported, not proved"
 	case now.Phase == state.Dropped:
 		e.Why = "dropped: " + now.DropReason
 	default:

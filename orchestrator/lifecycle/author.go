@@ -30,6 +30,9 @@ func New(proj *project.Project, id, title string, paths []string) (plan.Source, 
 // edit changes the plan file under the journal's lock, so that two commands cannot lose each other's edits.
 // Change returns what it did, in words.
 func edit(p *project.Plan, change func(*plan.File) (string, error)) error {
+	if p.Format != "" {
+		return project.Refuse("%s is another tool's file, which pawl never edits; edit it yourself, or `pawl import` it", p.Source.Name)
+	}
 	return p.Change(func() ([]journal.Event, error) {
 		file, err := plan.Edit(p.Source)
 		if err != nil {

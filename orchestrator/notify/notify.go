@@ -96,7 +96,7 @@ func (n *Notifier) Observe(e *journal.Event) {
 			counts[n.plan.Store.Task(task.ID).Phase]++
 		}
 		n.post("finished", "", "the run ended with exit %d: %d of %d done, %d failed, %d blocked. %s",
-			e.Run.Exit, counts[state.Done], len(n.plan.Tasks), counts[state.Failed], counts[state.Blocked], e.Run.Stopped)
+			e.Run.Exit, counts[state.Done]+counts[state.Imported], len(n.plan.Tasks), counts[state.Failed], counts[state.Blocked], e.Run.Stopped)
 	}
 }
 

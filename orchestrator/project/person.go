@@ -48,3 +48,11 @@ func (p *Plan) RequireOpen() error {
 	}
 	return nil
 }
+
+// RequireApproved refuses a plan that an agent drafted and no person has approved. Whatever runs a plan's commands asks first.
+func (p *Plan) RequireApproved() error {
+	if p.Store.Lifecycle == journal.Proposed {
+		return Refuse("plan %s is a draft that waits for your approval; read %s, and then run `pawl approve %[1]s`", p.ID, p.Source.Name)
+	}
+	return nil
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/importer"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 	"github.com/pawl-run/pawl/store/state"
@@ -68,7 +69,8 @@ func (p *Project) Sources() []plan.Source {
 		sources[i] = p.withOwnJournal(sources[i])
 	}
 	for _, id := range journal.Known(p.Repo.CommonDir) {
-		source := plan.Source{ID: id, Name: journal.DirOf(p.Repo.CommonDir, id).Owner()}
+		dir := journal.DirOf(p.Repo.CommonDir, id)
+		source := plan.Source{ID: id, Name: dir.Owner(), Tag: dir.Tag()}
 		if source.Path = source.Name; !filepath.IsAbs(source.Path) {
 			source.Path = filepath.Join(p.Repo.Root, source.Name)
 		}
@@ -118,15 +120,20 @@ func (p *Project) LastRunSource(id string) (_ plan.Source, found bool) {
 	if errors.Join(err, store.Close()) != nil || store.LastRun == nil || store.LastRun.PlanFile == "" {
 		return plan.Source{}, false
 	}
-	return plan.Source{ID: id, Name: dir.Owner(), Path: store.LastRun.PlanFile}, true
+	return plan.Source{ID: id, Name: dir.Owner(), Path: store.LastRun.PlanFile, Tag: dir.Tag()}, true
 }
 
-// withOwnJournal gives a file another id where its own names the journal of a different file.
+// withOwnJournal gives a file another id where its own is that of a different file, or of another part of it.
 func (p *Project) withOwnJournal(source plan.Source) plan.Source {
-	sum := sha256.Sum256([]byte(source.Name))
+	sum := sha256.Sum256([]byte(strings.TrimSuffix(source.Name+"\n"+source.Tag, "\n")))
 	other := fmt.Sprintf("%s-%x", source.ID, sum[:3])
-	owner := func(id string) string { return journal.DirOf(p.Repo.CommonDir, id).Owner() }
-	if first := owner(source.ID); first != "" && first != source.Name || owner(other) == source.Name {
+	dir := journal.DirOf(p.Repo.CommonDir, source.ID)
+	first := dir.Owner()
+	taken := first != "" && (first != source.Name || dir.Tag() != source.Tag)
+	if first == "" && source.Foreign() {
+		taken = slices.ContainsFunc(plan.Discover(p.Repo.Root), func(s plan.Source) bool { return strings.EqualFold(s.ID, source.ID) })
+	}
+	if taken || journal.DirOf(p.Repo.CommonDir, other).Owner() == source.Name {
 		source.ID = other
 	}
 	return source
@@ -141,6 +148,11 @@ type Plan struct {
 	Store   *state.Store
 	// Warnings are the file's problems that do not make it invalid.
 	Warnings plan.Problems
+	// ExtraChecks are those of its checks that come from a command line.
+	ExtraChecks []string
+	// Format names the tool whose file the plan was read from, and is empty for pawl's own. Guesses are what was not plain in it.
+	Format  string
+	Guesses []string
 }
 
 // Load reads a plan and its journal, and writes nothing. An invalid plan gives plan.Problems. Close it after use.
@@ -150,14 +162,26 @@ func (p *Project) Load(source plan.Source, options plan.Options) (*Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	if options.Lenient && options.ExtraChecks == nil && store.LastRun != nil {
+	loaded, foreign := &Plan{Project: p, Source: source, Dir: dir, Store: store}, source.Foreign()
+	// Another tool's file has no place for checks, so those of the last run stand for them.
+	if (options.Lenient || foreign) && options.ExtraChecks == nil && store.LastRun != nil {
 		options.ExtraChecks = store.LastRun.Checks
 	}
-	parsed, problems := plan.Load(source, options)
-	if parsed == nil {
-		return nil, problems
+	if loaded.ExtraChecks = options.ExtraChecks; foreign {
+		read, err := importer.Load(source, importer.Options{Options: options, Root: p.Repo.Root, Past: store.State, Live: dir.Running()})
+		if err != nil {
+			return nil, err
+		}
+		loaded.Plan, loaded.Warnings, loaded.Format, loaded.Guesses = read.Plan, read.Warnings, read.Format, read.Guesses
+		store.Tag = source.Tag
+		store.Assume(read.Events)
+	} else if source.Tag != "" {
+		return nil, fmt.Errorf("--tag is for Task Master and beads files, and %s is pawl's own; leave it out", source.Name)
+	} else if loaded.Plan, loaded.Warnings = plan.Load(source, options); loaded.Plan == nil {
+		return nil, loaded.Warnings
 	}
-	return &Plan{Plan: parsed, Project: p, Source: source, Dir: dir, Store: store, Warnings: problems}, nil
+	store.Import(loaded.Plan)
+	return loaded, nil
 }
 
 // Close makes what was recorded durable.

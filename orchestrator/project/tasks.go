@@ -22,6 +22,9 @@ func (p *Plan) changeTask(id string, decide func(*state.Task) (journal.Event, er
 		if task.Phase == state.Done {
 			return nil, Refuse("task %s is done, and that is not taken back; add a task for what should change", id)
 		}
+		if task.Phase == state.Imported {
+			return nil, p.refuseImported(id)
+		}
 		if landing := p.Store.Landing; landing != nil && landing.Task == id {
 			return nil, Refuse("task %s is landing; `pawl run %s` completes that if no run is live", id, p.ID)
 		}
@@ -86,6 +89,8 @@ func (p *Plan) RequireFree(id string) error {
 	switch task := p.Store.Task(id); {
 	case task.Phase == state.Done:
 		return Refuse("task %s is already done; `pawl review %s %[1]s` shows its evidence", id, p.ID)
+	case task.Phase == state.Imported:
+		return p.refuseImported(id)
 	case task.Phase == state.Dropped:
 		return Refuse("task %s is dropped; `pawl task retry %s %[1]s` brings it back", id, p.ID)
 	case (task.HasSession() || task.Phase == state.Queued) && p.Dir.Running():
@@ -94,6 +99,10 @@ func (p *Plan) RequireFree(id string) error {
 		return Refuse("an interrupted run left work on task %s; `pawl run %s --task %[1]s` takes it up first", id, p.ID)
 	}
 	return nil
+}
+
+func (p *Plan) refuseImported(id string) error {
+	return Refuse("task %s is marked as finished in %s; take the mark off there to have it done", id, p.Source.Name)
 }
 
 // RequireFresh refuses a gate that was verified, and has changed since.

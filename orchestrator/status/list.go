@@ -30,7 +30,7 @@ func List(proj *project.Project) []Listed {
 		} else {
 			listed.Title, listed.Lifecycle, listed.Running, listed.Tasks = p.Title, p.Store.Lifecycle, p.Dir.Running(), len(p.Tasks)
 			for _, task := range p.Tasks {
-				if p.Store.Task(task.ID).Phase == state.Done {
+				if phase := p.Store.Task(task.ID).Phase; phase == state.Done || phase == state.Imported {
 					listed.Done++
 				}
 			}

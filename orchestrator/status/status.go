@@ -74,6 +74,8 @@ type Task struct {
 	Needs  string `json:"needs,omitempty"`
 	Stream string `json:"stream,omitempty"`
 	Manual bool   `json:"manual,omitempty"`
+	// Imported is true for a task that is done on the plan file's word, with no proof.
+	Imported bool `json:"imported,omitempty"`
 	// Output is the end of what the gate, or the agent, printed when the task failed.
 	Output string `json:"output,omitempty"`
 	// SavedWork is the ref of the newest work that has not landed.
@@ -153,6 +155,8 @@ func (s *Plan) describe(st *state.State, task *plan.Task, heldBy string) Task {
 		for _, run := range now.Proof {
 			t.Flaky = t.Flaky || run.Flaky
 		}
+	case state.Imported:
+		t.Status, t.Reason, t.Imported, t.Recent = Done, "imported, not proved", true, false
 	case state.Failed:
 		t.Status, t.Reason, t.Output = Failed, now.Setback.Reason, now.Setback.Output
 	case state.Blocked:

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -53,17 +54,22 @@ func AttemptRef(planID, task string, attempt int) string {
 func RefsOf(planID string) string { return "refs/pawl/" + planID }
 
 // Owner returns the plan file that the journal was opened for, or "" where that cannot be read.
-func (d Dir) Owner() string {
+func (d Dir) Owner() string { return d.opening().Text }
+
+// Tag returns the part of that file which the journal is for, if it is for a part.
+func (d Dir) Tag() string { return d.opening().Tag }
+
+func (d Dir) opening() Event {
 	file, err := os.Open(d.JournalFile())
 	if err != nil {
-		return ""
+		return Event{}
 	}
 	defer file.Close()
 	line, _ := bufio.NewReader(file).ReadBytes('\n')
 	if events, _, _ := decode(line, position{}); len(events) == 1 && events[0].Type == Opened {
-		return events[0].Text
+		return Event{Text: events[0].Text, Tag: events[0].Tag}
 	}
-	return ""
+	return Event{}
 }
 
 func (d Dir) make() error {
@@ -108,4 +114,9 @@ func (d Dir) Running() bool {
 // Inbox is the file with the messages for one session, a JSON string a line.
 func (d Dir) Inbox(task string, attempt int) string {
 	return filepath.Join(string(d), "inbox", task+"-"+strconv.Itoa(attempt))
+}
+
+// Consultation is the folder with the prompt and output of one session of a role that only reads.
+func (d Dir) Consultation(role, task string, started time.Time) string {
+	return filepath.Join(string(d), "roles", started.UTC().Format("20060102T150405.000")+"-"+strings.TrimSuffix(role+"-"+task, "-"))
 }

@@ -13,8 +13,10 @@ type Type string
 
 // The types of event.
 const (
-	// Opened is a journal's first event. Text is the plan file that the journal belongs to.
+	// Opened is a journal's first event. Text is the plan file that the journal belongs to, and Tag the part of it.
 	Opened Type = "opened"
+	// Identified lists what each task id stands for, where the plan file is another tool's. It replaces any earlier list.
+	Identified Type = "identified"
 	// Based starts the plan's branch at Commit, the tip of the branch named in Text.
 	Based Type = "based"
 	// Adopted takes Commit, which someone else put on the branch, as its tip. Tasks lost their work by it.
@@ -62,6 +64,11 @@ const (
 	// Edited says, in Text, what a command changed in the plan file.
 	Edited Type = "edited"
 
+	// Consulted is a session of the role in Text, which only reads. It has a Review if it judged the Attempt of a Task.
+	Consulted Type = "consulted"
+	// Distilled says that the plan was learned from, or that this was skipped, with its branch at Commit.
+	Distilled Type = "distilled"
+
 	// Paused keeps every session of Agent from starting before Until.
 	Paused Type = "paused"
 	// LimitChanged sets how many sessions may run at once.
@@ -97,6 +104,9 @@ type Event struct {
 	Agent   string    `json:"agent,omitempty"`
 	Model   string    `json:"model,omitempty"`
 	Until   time.Time `json:"until,omitzero"`
+	Tag     string    `json:"tag,omitempty"`
+	// Origin is the fingerprint of the record, in another tool's files, that the event repeats. Each is taken in once.
+	Origin string `json:"origin,omitempty"`
 
 	Run       *Run       `json:"run,omitempty"`
 	Session   *Session   `json:"session,omitempty"`
@@ -109,7 +119,10 @@ type Event struct {
 	Log       *Log       `json:"log,omitempty"`
 	Learning  *Learning  `json:"learning,omitempty"`
 	Decision  *Decision  `json:"decision,omitempty"`
+	Review    *Review    `json:"review,omitempty"`
 	Lifecycle Lifecycle  `json:"lifecycle,omitempty"`
+
+	Identities []Identity `json:"identities,omitempty"`
 }
 
 // Limit is how many sessions may run at once, and the bound that holds it there.
@@ -168,6 +181,9 @@ const (
 	Unproved SetbackKind = "unproved"
 	// Unanswered work does not meet a condition of done.
 	Unanswered SetbackKind = "condition"
+	// Reviewed work was sent back by its review, and Unreviewed work got no verdict.
+	Reviewed   SetbackKind = "review"
+	Unreviewed SetbackKind = "no-verdict"
 	// GaveUp means that too many sessions in a row were cut short.
 	GaveUp SetbackKind = "gave-up"
 )

@@ -85,7 +85,7 @@ func (c *checker) id(id *string, kind string, seen map[string]firstUse, owner *p
 	}
 	folded := strings.ToLower(*id)
 	switch first, repeated := seen[folded]; {
-	case safeID(*id) != *id:
+	case SafeID(*id) != *id:
 		c.fail(at, `%s id %s is not safe as a ref or file name; use up to %d bytes of letters and digits, with ".", "_" or "-" between them`,
 			kind, quoted(*id), maxIDBytes)
 		return kind + " " + quoted(*id)

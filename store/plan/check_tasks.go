@@ -9,15 +9,16 @@ import (
 	"github.com/pawl-run/pawl/shared/text"
 )
 
-const maxTasks = 20_000
+// MaxTasks is the most that a plan may have.
+const MaxTasks = 20_000
 
 func (c *checker) tasks(list *place) {
 	tasks := c.plan.Tasks
 	if len(tasks) == 0 && !c.opts.Lenient {
 		c.fail(list, "the plan has no tasks; add one like this:\n%s", smallestPlan)
 	}
-	if len(tasks) > maxTasks {
-		c.fail(list.Item(maxTasks), "the plan has %d tasks, more than the limit of 20,000; split it", len(tasks))
+	if len(tasks) > MaxTasks {
+		c.fail(list.Item(MaxTasks), "the plan has %d tasks, more than the limit of 20,000; split it", len(tasks))
 		return
 	}
 	c.plan.tasks = make(map[string]*Task, len(tasks))
@@ -53,6 +54,7 @@ func (c *checker) task(task *Task, who string, at *place) {
 		}
 	}
 	task.Files = c.globs(task.Files, who+": files", at.Key("files"))
+	task.Hints = c.globs(task.Hints, who+": hints", at.Key("hints"))
 	task.Uses = c.uses(task.Uses, who, at.Key("uses"))
 	c.after(task, who, at.Key("after"))
 	c.taskProof(task, who, at)
@@ -77,7 +79,7 @@ func (c *checker) taskProof(task *Task, who string, at *place) {
 	switch {
 	case len(given) > 1:
 		c.fail(at.Key(given[1]), "%s has %s; keep one of them", who, text.List(given, 0))
-	case len(given) == 0 && len(c.plan.Checks) == 0 && !c.opts.Lenient:
+	case len(given) == 0 && len(c.plan.Checks) == 0 && !c.opts.Lenient && !task.Imported:
 		c.fail(at, `%s has no proof; add check = "command", gate = "ID" or manual = "who checks it, and how", or give the plan checks`, who)
 	}
 	if slices.Contains(given, "gate") {

@@ -129,7 +129,7 @@ func (f *File) Save() error {
 
 // Create writes a new plan at .pawl/plans/<id>/, with a PLAN.md if narrative is not empty. It overwrites nothing.
 func Create(root, id string, p *Plan, narrative string) (Source, error) {
-	if id == "" || safeID(id) != id {
+	if id == "" || SafeID(id) != id {
 		return Source{}, fmt.Errorf("%q cannot be a plan's id; use letters and digits, with \".\", \"_\" or \"-\" between them", id)
 	}
 	src := sourceAt(root, filepath.Join(root, plansDir, id, fileName))

@@ -134,11 +134,11 @@ func ring(n int) string {
 }
 
 func TestLargestPlans(t *testing.T) {
-	_, problems := parse(ring(maxTasks), Options{Lenient: true})
+	_, problems := parse(ring(MaxTasks), Options{Lenient: true})
 	require.Len(t, problems, 1)
 	assert.Contains(t, problems[0].Message, "T11 -> (19988 more) -> T0")
 
-	_, problems = parse(strings.Repeat("[[task]]\n", maxTasks+1), Options{})
+	_, problems = parse(strings.Repeat("[[task]]\n", MaxTasks+1), Options{})
 	require.Len(t, problems, 1)
 	assert.Contains(t, problems[0].Message, "limit of 20,000")
 }

@@ -29,6 +29,7 @@ type Plan struct {
 	Model       string         `toml:"model"`
 	Profile     string         `toml:"profile"`
 	Budget      Budget         `toml:"budget"`
+	Review      bool           `toml:"review"`
 	TaskBudget  Budget         `toml:"task_budget"`
 	Gates       []*Gate        `toml:"gate"`
 	Tasks       []*Task        `toml:"task"`
@@ -45,6 +46,7 @@ type Task struct {
 	Title      string        `toml:"title"`
 	Prompt     string        `toml:"prompt" aka:"description instructions notes"`
 	Files      []string      `toml:"files" aka:"paths scope"`
+	Hints      []string      `toml:"hints"`
 	After      []string      `toml:"after" aka:"depends_on dependson depends deps dependencies needs requires"`
 	Gate       string        `toml:"gate"`
 	Check      string        `toml:"check" aka:"run command cmd test verify"`
@@ -61,9 +63,11 @@ type Task struct {
 	Budget     Budget        `toml:"budget"`
 	Timeout    time.Duration `toml:"timeout"`
 	Retries    *int          `toml:"retries"`
+	Review     *bool         `toml:"review"`
 	FailsFirst bool          `toml:"fails_first"`
 	AllowEmpty bool          `toml:"allow_empty"`
 	DoneWhen   []string      `toml:"done_when"`
+	Imported   bool          `toml:"imported"`
 }
 
 // RunsAlone reports whether no other task may be in flight beside this one.
@@ -71,7 +75,7 @@ func (t *Task) RunsAlone() bool {
 	if t.Parallel != nil {
 		return !*t.Parallel
 	}
-	return len(t.Files) == 0
+	return len(t.Files) == 0 && len(t.Hints) == 0
 }
 
 // NeedsPerson reports whether only a person can do and close the task.

@@ -33,6 +33,8 @@ type Source struct {
 	Path string
 	// Name is the path for people: from the root where the file is inside it, and absolute otherwise.
 	Name string
+	// Tag selects a part of a file in another tool's format.
+	Tag string
 }
 
 // Discover returns the plans in their usual places: .pawl/plans/*/plan.toml, then plan.toml in the root.
@@ -47,7 +49,7 @@ func Discover(root string) []Source {
 }
 
 // Locate finds the plan that a command line means: by id, as a file, as a folder that holds
-// plan.toml, or, for an empty arg, as the only one among Discover's and the one in cwd.
+// a plan, or, for an empty arg, as the only one among Discover's and the one in cwd.
 func Locate(root, cwd, arg string) (Source, error) {
 	known := addIfPresent(Discover(root), root, filepath.Join(cwd, fileName))
 	if arg == "" {
@@ -60,7 +62,8 @@ func Locate(root, cwd, arg string) (Source, error) {
 	if !filepath.IsAbs(arg) {
 		path = filepath.Join(cwd, arg)
 	}
-	for _, candidate := range []string{path, filepath.Join(path, fileName), path + ".toml", filepath.Join(root, arg+".toml")} {
+	beside := []string{path + ".toml", filepath.Join(root, arg+".toml")}
+	for _, candidate := range slices.Concat(filesFor(path), beside, filesFor(filepath.Join(root, planrailsDir, arg))) {
 		if isFile(candidate) {
 			return unlessIDTaken(sourceAt(root, candidate), known)
 		}
@@ -100,9 +103,10 @@ func listPlans(known []Source) string {
 }
 
 // unlessIDTaken keeps a file from using the branch and journal of a plan that its id would name.
+// Another tool's file is let through, to be given another id: that plan was most likely imported from it.
 func unlessIDTaken(source Source, known []Source) (Source, error) {
 	i := slices.IndexFunc(known, func(s Source) bool { return strings.EqualFold(s.ID, source.ID) })
-	if i >= 0 && !sameFile(known[i].Path, source.Path) {
+	if i >= 0 && !sameFile(known[i].Path, source.Path) && !source.Foreign() {
 		return Source{}, fmt.Errorf("%q and %q would both be plan %s, and share its branch and journal; rename one",
 			source.Name, known[i].Name, source.ID)
 	}

@@ -9,8 +9,16 @@ import (
 // Apply folds in the next event. It takes the event over. One that lacks what its type needs changes nothing.
 func (s *State) Apply(e *journal.Event) {
 	s.Seq = e.Seq
+	if e.Origin != "" {
+		if s.origins[e.Origin] {
+			return
+		}
+		s.origins[e.Origin] = true
+	}
 	s.tick(e)
 	switch e.Type {
+	case journal.Identified:
+		s.Identities = e.Identities
 	case journal.Based:
 		s.BaseBranch, s.Starts, s.Rebased = e.Text, append(s.Starts, e.Commit), e.Seq
 	case journal.Adopted:
@@ -33,6 +41,13 @@ func (s *State) Apply(e *journal.Event) {
 		s.remember(e)
 	case journal.LifecycleChanged:
 		s.PreviousLifecycle, s.Lifecycle = s.Lifecycle, e.Lifecycle
+		if e.Lifecycle == journal.Proposed {
+			s.Goal = *e
+		}
+	case journal.Distilled:
+		s.Distilled = e
+	case journal.Consulted:
+		s.consult(e)
 	case journal.Paused:
 		s.pause(e)
 	case journal.LimitChanged:
@@ -63,7 +78,7 @@ func (s *State) change(id string, e *journal.Event, apply func(*Task, *journal.E
 	if task.Phase > Queued {
 		task.Underway = false
 	}
-	if task.Underway || task.HasSession() {
+	if task.Underway && !s.isImported(id) || task.HasSession() {
 		s.open[id] = task
 	} else {
 		delete(s.open, id)
@@ -160,9 +175,12 @@ func (t *Task) setBack(setback *journal.Setback, next Phase) {
 		t.Underway = t.Phase == ByHand
 		return
 	}
-	if t.Counts(setback.Kind) {
+	switch {
+	case t.Counts(setback.Kind):
 		t.Failures++
-	} else {
+	case setback.Kind == journal.Reviewed:
+		t.Rounds++
+	default:
 		t.Conflicts++
 	}
 	t.Phase, t.Setback = next, setback
@@ -178,7 +196,7 @@ func (t *Task) restart(note string) {
 	if t.Phase == Failed || t.Phase == Blocked || t.Phase == Dropped || t.Phase == ByHand {
 		t.Underway = false
 		t.Phase, t.Block, t.DropReason = Idle, nil, ""
-		t.Failures, t.Conflicts, t.Interruptions, t.Refusals = 0, 0, 0, 0
+		t.Failures, t.Conflicts, t.Rounds, t.Interruptions, t.Refusals = 0, 0, 0, 0, 0
 	}
 }
 

@@ -34,3 +34,17 @@ func (s *Spend) add(session *journal.Session) {
 		}
 	}
 }
+
+// consult counts a role's session, and gives a review to the attempt that it judged.
+func (s *State) consult(e *journal.Event) {
+	if e.Session == nil {
+		return
+	}
+	s.Spend.add(e.Session)
+	s.noteSession(&Attempt{Agent: e.Agent, Session: e.Session})
+	if task := s.tasks[e.Task]; task != nil {
+		if task.Spend.add(e.Session); e.Review != nil && e.Attempt >= 1 && e.Attempt <= len(task.Attempts) {
+			task.Attempts[e.Attempt-1].Reviews = append(task.Attempts[e.Attempt-1].Reviews, e.Review)
+		}
+	}
+}

@@ -36,9 +36,14 @@ type State struct {
 	Memory
 	// Lifecycle is the plan's stage, and PreviousLifecycle the one before it.
 	Lifecycle, PreviousLifecycle journal.Lifecycle
+	// Goal is the event with which the plan was last proposed, and Distilled that with which it was last learned from.
+	Goal      journal.Event
+	Distilled *journal.Event
 	// LastRun is the newest run, live or not.
 	LastRun *Run
 	Notices []Notice
+	// Identities say what each task id stands for, where the plan file is another tool's.
+	Identities []journal.Identity
 
 	tasks        map[string]*Task
 	open         map[string]*Task
@@ -48,6 +53,8 @@ type State struct {
 	onceVerified map[string]bool // by gate id
 	newest       map[string]*GateRun
 	pauses       map[string]Pause
+	imported     map[string]bool
+	origins      map[string]bool
 	peaks        []uint64
 }
 
@@ -89,6 +96,7 @@ func New() *State {
 		tasks: map[string]*Task{}, open: map[string]*Task{}, gateRuns: map[string]*GateRun{},
 		failedAs: map[string]bool{}, verified: map[string]bool{}, newest: map[string]*GateRun{},
 		pauses: map[string]Pause{}, onceVerified: map[string]bool{}, Lifecycle: journal.Draft,
+		imported: map[string]bool{}, origins: map[string]bool{},
 	}
 }
 
@@ -113,6 +121,9 @@ var untouched Task
 
 // Task returns where a task stands. Callers must not change it.
 func (s *State) Task(id string) *Task {
+	if s.isImported(id) {
+		return asImported(s.tasks[id])
+	}
 	if task := s.tasks[id]; task != nil {
 		return task
 	}

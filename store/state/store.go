@@ -1,6 +1,8 @@
 package state
 
 import (
+	"slices"
+
 	"github.com/pawl-run/pawl/store/journal"
 )
 
@@ -9,9 +11,12 @@ type Store struct {
 	*State
 	// Observe, if set, is told of each event after it was applied, whoever wrote it.
 	Observe func(*journal.Event)
+	// Tag is the part of the plan file that a new journal will belong to.
+	Tag string
 
 	journal *journal.Journal
 	owner   string
+	assumed []journal.Event
 }
 
 // Open reads the journal in dir. Owner is the plan file that a new journal will belong to.
@@ -21,6 +26,9 @@ func Open(dir journal.Dir, owner string) (*Store, error) {
 }
 
 func (s *Store) apply(e *journal.Event) {
+	if e.Type == journal.Identified || e.Origin != "" {
+		s.assumed = nil // This process, or another that read the same file, has recorded them.
+	}
 	s.Apply(e)
 	if s.Observe != nil {
 		s.Observe(e)
@@ -40,8 +48,11 @@ func (s *Store) Decide(decide func() ([]journal.Event, error)) error {
 	return s.journal.Append(s.apply, func() ([]journal.Event, error) {
 		events, err := decide()
 		s.number(events)
+		if len(events) > 0 && len(s.assumed) > 0 {
+			events = slices.Concat(s.assumed, events)
+		}
 		if s.Seq == 0 && len(events) > 0 {
-			events = append([]journal.Event{{Type: journal.Opened, Text: s.owner}}, events...)
+			events = append([]journal.Event{{Type: journal.Opened, Text: s.owner, Tag: s.Tag}}, events...)
 		}
 		return events, err
 	})

@@ -22,6 +22,8 @@ const (
 	Failed
 	Blocked
 	Dropped
+	// Imported tasks were finished before pawl saw them, on the plan's word. They have no Work and no Proof.
+	Imported
 )
 
 // Task is where one task stands.
@@ -42,8 +44,8 @@ type Task struct {
 	// Notes are what people told the task's sessions.
 	Notes []string
 
-	// Failures and Conflicts count setbacks since the task's last fresh start.
-	Failures, Conflicts int
+	// Failures, Conflicts and Rounds of review count setbacks since the task's last fresh start.
+	Failures, Conflicts, Rounds int
 	// Interruptions and Refusals count sessions in a row that pawl's end, or the provider, cut short.
 	Interruptions, Refusals int
 
@@ -77,6 +79,7 @@ type Attempt struct {
 	// Session is nil until the attempt's end is recorded.
 	Session  *journal.Session
 	Report   *journal.Report
+	Reviews  []*journal.Review
 	Snapshot string
 	Setback  *journal.Setback
 	// Block is the session's request to stop the task, if it made one.
@@ -84,7 +87,7 @@ type Attempt struct {
 }
 
 // Settled reports whether the tasks that come after this one may start.
-func (t *Task) Settled() bool { return t.Phase == Done || t.Phase == Dropped }
+func (t *Task) Settled() bool { return t.Phase == Done || t.Phase == Dropped || t.Phase == Imported }
 
 // Last returns the newest attempt, or nil.
 func (t *Task) Last() *Attempt {
@@ -118,10 +121,20 @@ func (t *Task) HasSession() bool {
 	return last != nil && last.Session == nil
 }
 
-// FreeConflicts is how many merge conflicts a task may meet without using up a retry.
-const FreeConflicts = 2
+// These are how many merge conflicts a task may meet, and how often a review may send it back, without using up a retry.
+const (
+	freeConflicts = 2
+	freeRounds    = 2
+)
 
 // Counts reports whether a setback of that kind would use up a retry now.
 func (t *Task) Counts(kind journal.SetbackKind) bool {
-	return kind != journal.Conflict || t.Conflicts >= FreeConflicts
+	switch kind {
+	case journal.Conflict:
+		return t.Conflicts >= freeConflicts
+	case journal.Reviewed:
+		return t.Rounds >= freeRounds
+	default:
+		return true
+	}
 }

@@ -65,7 +65,7 @@ func (r *round) countInFlight() (retries []*node) {
 		case task.HasSession():
 			r.free--
 			r.hold(n)
-		case task.Phase == state.ByHand && len(n.Files) == 0: // A person's open-ended task must not stop all sessions.
+		case task.Phase == state.ByHand && len(n.Files)+len(n.Hints) == 0: // A person's open-ended task must not stop all sessions.
 		case task.Phase == state.Queued || task.Phase == state.ByHand:
 			r.hold(n)
 		default:

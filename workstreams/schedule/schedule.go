@@ -42,7 +42,7 @@ type node struct {
 	*plan.Task
 	index             int
 	after, dependants []*node
-	// claims are the task's files, less the common ones.
+	// claims are the task's files and hints, less the common ones.
 	claims []string
 	// weight is the time that the task is expected to take, and chain that of the longest chain that it starts.
 	weight, chain time.Duration
@@ -53,7 +53,7 @@ func New(p *plan.Plan) *Scheduler {
 	s := &Scheduler{plan: p, nodes: make(map[string]*node, len(p.Tasks))}
 	for i, task := range p.Tasks {
 		n := &node{Task: task, index: i}
-		n.claims = slices.DeleteFunc(slices.Clone(task.Files), func(pattern string) bool {
+		n.claims = slices.DeleteFunc(slices.Concat(task.Files, task.Hints), func(pattern string) bool {
 			return slices.Contains(p.CommonFiles, pattern) || glob.IsLiteral(pattern) && p.IsCommon(pattern)
 		})
 		s.nodes[task.ID], s.order = n, append(s.order, n)

@@ -34,13 +34,26 @@ func locate(proj *project.Project, arg string) (plan.Source, error) {
 	return proj.Locate(arg)
 }
 
+// locateFor is locate with the command's --tag. One that has no such flag takes a file to mean the part that was run last.
+func locateFor(cmd *cobra.Command, proj *project.Project, arg string) (plan.Source, error) {
+	source, err := locate(proj, arg)
+	switch tag := cmd.Flags().Lookup("tag"); {
+	case err != nil:
+	case tag != nil && tag.Changed:
+		source = proj.Tagged(source, tag.Value.String())
+	case (tag == nil || cmd.Name() == "validate") && arg != "" && arg != source.ID:
+		source = proj.LastTagged(source)
+	}
+	return source, err
+}
+
 // usePlan loads the plan that arg names, and closes it after use.
 func usePlan(cmd *cobra.Command, arg string, options plan.Options, use func(*project.Plan) error) error {
 	proj, err := openProject(cmd)
 	if err != nil {
 		return err
 	}
-	source, err := locate(proj, arg)
+	source, err := locateFor(cmd, proj, arg)
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ var groups = []struct {
 }{
 	{"Everyday", []func() *cobra.Command{runCommand, statusCommand, watchCommand, logsCommand, whyCommand, reportCommand, reviewCommand, validateCommand, taskCommand, demoCommand}},
 	{"Planning", []func() *cobra.Command{
-		newCommand, listCommand, graphCommand, gateCommand, conditionCommand, activateCommand, pauseCommand, closeCommand, abandonCommand,
+		newCommand, importCommand, listCommand, graphCommand, gateCommand, conditionCommand, activateCommand, pauseCommand, closeCommand, abandonCommand,
 	}},
 	{"Memory", []func() *cobra.Command{logCommand, learnCommand, decideCommand, learningsCommand, tellCommand, briefCommand, agentBriefCommand}},
 	{"Hooks", []func() *cobra.Command{initCommand, hooksCommand, updateCommand, uninstallCommand, hookCommand}},

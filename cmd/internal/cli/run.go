@@ -42,6 +42,7 @@ func runCommand() *cobra.Command {
 		Short: "Run a plan, or continue it",
 		Long: `Run a plan: one fresh agent per task, side by side where their files allow, landing on the
 branch pawl/<plan> what passes its gates. The same command continues after any end.
+PLAN may be a Markdown checklist or another tool's plan file; see ` + "`pawl import --help`" + `.
 
 Exit: 0 all done, 1 something failed, 2 usage or environment, 3 the rest waits for a person,
 4 a budget ran out, 130 or 143 interrupted.`,
@@ -54,9 +55,8 @@ Exit: 0 all done, 1 something failed, 2 usage or environment, 3 the rest waits f
 				if err := f.overrideSettings(cmd); err != nil {
 					return usageError(cmd, err)
 				}
-				for _, warning := range p.Warnings {
-					cmd.PrintErrln(text.Clean(warning.String()))
-				}
+				f.Checks = p.ExtraChecks
+				announce(cmd, p)
 				if !f.dryRun {
 					return run(cmd, p, f.Options)
 				}
@@ -91,7 +91,7 @@ Exit: 0 all done, 1 something failed, 2 usage or environment, 3 the rest waits f
 	flags.BoolVar(&f.Adopt, "adopt", false, "take a tip that someone else put on the branch, if its gates pass")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the schedule, the gates and the prompts; start and write nothing")
 	cmd.MarkFlagsMutuallyExclusive("agent", "agent-cmd")
-	return reporting(plainFlag(cmd))
+	return reporting(plainFlag(tagFlag(cmd)))
 }
 
 func budgetFlags(flags *pflag.FlagSet, prefix, whose string, budget *plan.Budget) {

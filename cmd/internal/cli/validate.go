@@ -25,6 +25,8 @@ type validPlan struct {
 	ID    string `json:"plan"`
 	File  string `json:"file"`
 	Tasks int    `json:"tasks"`
+	// Format is set for another tool's file.
+	Format string `json:"format,omitempty"`
 }
 
 func validateCommand() *cobra.Command {
@@ -42,7 +44,7 @@ func validateCommand() *cobra.Command {
 			}
 			sources := proj.Sources()
 			if !all {
-				source, err := locate(proj, first(args))
+				source, err := locateFor(cmd, proj, first(args))
 				if err != nil {
 					return err
 				}
@@ -58,7 +60,7 @@ func validateCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&all, "all", false, "check every plan of the repository")
 	cmd.Flags().BoolVar(&quiet, "quiet", false, "print errors only")
 	cmd.Flags().StringArrayVar(&options.ExtraChecks, "check", nil, "a `COMMAND` that the run will add to the checks (repeatable)")
-	return reporting(cmd)
+	return reporting(tagFlag(cmd))
 }
 
 func validate(proj *project.Project, sources []plan.Source, options plan.Options) validation {
@@ -69,11 +71,14 @@ func validate(proj *project.Project, sources []plan.Source, options plan.Options
 		switch {
 		case err == nil:
 			problems = append(p.Warnings, lifecycle.CrossCheck(p)...)
+			for _, guess := range p.Guesses {
+				problems = append(problems, plan.Problem{File: source.Name, Message: guess, Warning: true})
+			}
 		case !errors.As(err, &problems):
 			problems = plan.Problems{{File: source.Name, Message: err.Error()}}
 		}
 		if result.Problems = append(result.Problems, problems...); len(problems.Errors()) == 0 {
-			result.Plans = append(result.Plans, validPlan{ID: source.ID, File: source.Name, Tasks: len(p.Tasks)})
+			result.Plans = append(result.Plans, validPlan{ID: source.ID, File: source.Name, Tasks: len(p.Tasks), Format: p.Format})
 		}
 	}
 	if _, err := config.Load(proj.Repo.Root); err != nil {

@@ -51,6 +51,9 @@ func Summary(s status.Plan, ending journal.Run, continuation string) string {
 	var landed [][]string
 	earlier := 0
 	for _, t := range s.With(status.Done) {
+		if t.Imported {
+			continue
+		}
 		if !t.Recent {
 			earlier++
 			continue
@@ -80,12 +83,24 @@ func Headline(s status.Plan) string {
 		counts[t.Status]++
 	}
 	line := fmt.Sprintf("Plan %s: %d of %s done on branch %s", s.ID, counts[status.Done], text.Count(len(s.Tasks), "task"), s.Branch)
+	if n := imported(s); n > 0 {
+		line += fmt.Sprintf(" (%d imported, not proved)", n)
+	}
 	for _, word := range []status.Word{status.Doing, status.Failed, status.Blocked, status.Dropped} {
 		if counts[word] > 0 {
 			line += fmt.Sprintf(", %d %s", counts[word], word)
 		}
 	}
 	return line
+}
+
+func imported(s status.Plan) (count int) {
+	for _, t := range s.Tasks {
+		if t.Imported {
+			count++
+		}
+	}
+	return count
 }
 
 func remarks(t status.Task) string {
@@ -210,6 +225,12 @@ func (p *page) next(s status.Plan, continuation string) {
 		p.line("  %s    # after adding a task that mends what is red", continuation)
 	} else if done+len(s.With(status.Dropped)) < len(s.Tasks) {
 		p.line("  %s", continuation)
+	}
+	if done == imported(s) {
+		if done > 0 && done+len(s.With(status.Dropped)) == len(s.Tasks) {
+			p.line("  nothing: no task is open")
+		}
+		return
 	}
 	if s.Merged {
 		command("read what landed, which is merged into "+s.Base, "git log --stat %s..%s", git.Short(s.Start), git.Short(s.Tip))

@@ -51,7 +51,7 @@ func overview(p *plan.Plan, st *state.State, own *plan.Task) string {
 	done := 0
 	for _, task := range p.Tasks {
 		switch now := st.Task(task.ID); {
-		case now.Phase == state.Done:
+		case now.Phase == state.Done || now.Phase == state.Imported:
 			done++
 		case task != own && (now.HasSession() || now.Phase == state.ByHand):
 			beside = append(beside, task.ID+" ("+text.Clip(task.Title, 70)+")")

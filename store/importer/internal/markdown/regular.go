@@ -1,0 +1,87 @@
+package markdown
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	ticks = "xX✓✔×"
+	// marks are all that a checkbox may hold. The dash, tilde and slash mean that the work was begun.
+	marks = " -~/" + ticks
+)
+
+var (
+	falseSpaces  = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2003", " ", "\u3000", " ", "\u200b", "", "\ufeff", "")
+	looseBox     = regexp.MustCompile(`^([ \t]*)(?:\\?[-*+•◦▪‣·–—]|\d{1,9}[.)])?[ \t]*\\?\[[ \t]*([-~/` + ticks + `]?)\x{fe0f}?[ \t]*\\?\](\\?\*[ \t])?[ \t]*`)
+	drawnBox     = regexp.MustCompile(`^([ \t]*(?:[-*+•][ \t]*)?)([☐☑☒])\x{fe0f}?`)
+	looseHeading = regexp.MustCompile(`^(#{2,6})(\pL)`)
+	frontMatter  = regexp.MustCompile(`^[\w-]+:(\s|$)`)
+	quoteMarks   = regexp.MustCompile(`^[ \t>]*`)
+)
+
+// regular respells, line for line, what people take for a checkbox or a heading and CommonMark does not.
+func regular(lines []string) []string {
+	lines = slices.Clone(lines)
+	for i := range lines {
+		lines[i] = falseSpaces.Replace(lines[i])
+	}
+	lines = dedent(lines)
+	if len(lines) > 2 && lines[0] == "---" && frontMatter.MatchString(lines[1]) {
+		clear(lines[:slices.Index(lines[1:], "---")+2])
+	}
+	for i, line := range lines {
+		lines[i], _ = respellBox(looseHeading.ReplaceAllString(line, "$1 $2"))
+	}
+	return lines
+}
+
+func respellBox(line string) (_ string, isBox bool) {
+	if drawn := drawnBox.FindStringSubmatch(line); drawn != nil {
+		mark := "[x]"
+		if drawn[2] == "☐" {
+			mark = "[ ]"
+		}
+		line = drawn[1] + mark + line[len(drawn[0]):]
+	}
+	match := looseBox.FindStringSubmatch(line)
+	if match == nil {
+		return line, false
+	}
+	before, rest := strings.TrimSpace(match[0]), line[len(match[0]):]
+	link := strings.HasSuffix(match[0], "]") && strings.IndexAny(rest, "([") == 0
+	// With no bullet, brackets are as likely to be code or a link's definition.
+	if code := strings.HasPrefix(before, "[") && (rest == "" || !strings.HasSuffix(match[0], " ") || before == "[]"); link || code {
+		return line, false
+	}
+	mark, star := match[2], ""
+	if mark == "" {
+		mark = " "
+	}
+	if match[3] != "" {
+		star = "*"
+	}
+	return match[1] + "- [" + mark + "]" + star + " " + rest, true
+}
+
+// LooksLikeBox reports whether a reader would take the line for a checkbox, wherever it stands.
+func LooksLikeBox(line string) bool {
+	_, isBox := respellBox(quoteMarks.ReplaceAllString(falseSpaces.Replace(line), ""))
+	return isBox
+}
+
+// dedent returns a copy of the lines, less the indentation that they share.
+func dedent(lines []string) []string {
+	shared := -1
+	for _, line := range lines {
+		if rest := strings.TrimLeft(line, " \t"); rest != "" && (shared < 0 || len(line)-len(rest) < shared) {
+			shared = len(line) - len(rest)
+		}
+	}
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line[min(len(line), max(shared, 0)):], " \t")
+	}
+	return lines
+}

@@ -1,0 +1,51 @@
+package plan
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/pawl-run/pawl/store/internal/tomlfile"
+)
+
+// planrailsDir holds a folder for each plan of planrails, and planrailsState is the file of its first format.
+const (
+	planrailsDir   = ".project-management/plans"
+	planrailsState = "state.json"
+)
+
+var likeTOML = regexp.MustCompile(`(?m)^\W*(\[\[\s*task\s*\]\]|task\s*=\s*\[)`)
+
+// Foreign reports whether the file is in another tool's format. Where its name does not say, its content does.
+func (s Source) Foreign() bool {
+	switch strings.ToLower(filepath.Ext(s.Path)) {
+	case ".toml":
+		return false
+	case ".md", ".markdown", ".json", ".jsonl", ".yaml", ".yml":
+		return true
+	}
+	data, err := tomlfile.Read(s.Path)
+	return err == nil && !likeTOML.Match(data)
+}
+
+// WithTag returns the source for a part of the file. Each part is a plan of its own, and "master" is the default one.
+func (s Source) WithTag(tag string) Source {
+	s.ID, s.Tag = idOfPath(s.Path), ""
+	if tag != "" && tag != "master" {
+		s.ID, s.Tag = SafeID(s.ID+"-"+tag), tag
+	}
+	return s
+}
+
+// filesFor lists the plan files that a path may mean, the likeliest first.
+func filesFor(path string) []string {
+	files := []string{path}
+	if filepath.Base(path) == narrativeFile {
+		// Beside a state.json it is only the narrative.
+		files = []string{filepath.Join(filepath.Dir(path), planrailsState), path}
+	}
+	for _, name := range []string{fileName, planrailsState, "tasks.md", narrativeFile} {
+		files = append(files, filepath.Join(path, name))
+	}
+	return files
+}
