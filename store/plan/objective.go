@@ -45,7 +45,7 @@ func Objectives(root string) (ids []string) {
 }
 
 func objectiveSource(root, id string) (Source, error) {
-	if id == "" || safeID(id) != id {
+	if id == "" || SafeID(id) != id {
 		return Source{}, fmt.Errorf("%q cannot be an objective's id; use letters and digits, with \".\", \"_\" or \"-\" between them", id)
 	}
 	name := objectivesDir + "/" + id + ".toml"

@@ -11,7 +11,7 @@ import (
 
 // Place returns where the plan with that id belongs, whether it is there or not.
 func Place(root, id string) (Source, error) {
-	if id == "" || safeID(id) != id {
+	if id == "" || SafeID(id) != id {
 		return Source{}, fmt.Errorf("%q cannot be a plan's id; use letters and digits, with \".\", \"_\" or \"-\" between them", id)
 	}
 	return sourceAt(root, filepath.Join(root, plansDir, id, fileName)), nil
@@ -20,7 +20,7 @@ func Place(root, id string) (Source, error) {
 // IDFor makes an id of the first words of a goal.
 func IDFor(goal string) string {
 	words := strings.Fields(strings.ToLower(text.Line(goal)))
-	return safeID(text.Clip(strings.Join(words[:min(len(words), 5)], "-"), 40))
+	return SafeID(text.Clip(strings.Join(words[:min(len(words), 5)], "-"), 40))
 }
 
 // Write puts a plan file in its place, over any that is there.

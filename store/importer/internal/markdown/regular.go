@@ -18,7 +18,9 @@ var (
 	drawnBox     = regexp.MustCompile(`^([ \t]*(?:[-*+•][ \t]*)?)([☐☑☒])\x{fe0f}?`)
 	looseHeading = regexp.MustCompile(`^(#{2,6})(\pL)`)
 	frontMatter  = regexp.MustCompile(`^[\w-]+:(\s|$)`)
-	quoteMarks   = regexp.MustCompile(`^[ \t>]*`)
+	// CommonMark takes all up to the next blank line for HTML.
+	wrapper    = regexp.MustCompile(`(?i)^\s*</?(details|summary|div)\b.*>\s*$`)
+	quoteMarks = regexp.MustCompile(`^[ \t>]*`)
 )
 
 // regular respells, line for line, what people take for a checkbox or a heading and CommonMark does not.
@@ -32,7 +34,7 @@ func regular(lines []string) []string {
 		clear(lines[:slices.Index(lines[1:], "---")+2])
 	}
 	for i, line := range lines {
-		lines[i], _ = respellBox(looseHeading.ReplaceAllString(line, "$1 $2"))
+		lines[i], _ = respellBox(looseHeading.ReplaceAllString(wrapper.ReplaceAllString(line, ""), "$1 $2"))
 	}
 	return lines
 }
