@@ -29,10 +29,14 @@ type Config struct {
 	Agents     map[string]Agent   `toml:"agents"`
 	Profiles   map[string]Profile `toml:"profiles"`
 	// Prices are by model, or else by agent.
-	Prices   map[string]Price     `toml:"prices"`
-	MCP      map[string]MCPServer `toml:"mcp"`
-	Notify   Notify               `toml:"notify"`
-	Worktree Worktree             `toml:"worktree"`
+	Prices map[string]Price     `toml:"prices"`
+	MCP    map[string]MCPServer `toml:"mcp"`
+	// Review has a commentator judge each candidate before it lands.
+	Review   bool      `toml:"review"`
+	Bindings []Binding `toml:"bindings"`
+	Notify   Notify    `toml:"notify"`
+	Worktree Worktree  `toml:"worktree"`
+	GitHub   GitHub    `toml:"github"`
 }
 
 func defaults() Config {
@@ -40,6 +44,26 @@ func defaults() Config {
 		Agent: "claude", Retries: 1, Timeout: time.Hour, Stall: 15 * time.Minute, GateTimeout: 30 * time.Minute, MaxWait: 6 * time.Hour,
 		Limits: Limits{MinJobs: 1, StartJobs: 3, MaxJobs: 9, MaxRuns: 2, MemoryPercent: 80, CPUPressure: 60},
 	}
+}
+
+// Binding brings a skill into the prompts of a stage or a command.
+type Binding struct {
+	// Trigger is stage:<id> or command:<id>.
+	Trigger string `toml:"trigger"`
+	Skill   string `toml:"skill"`
+	// Mode is nudge, which points to the skill, or transclude, which gives its text.
+	Mode string `toml:"mode"`
+}
+
+// GitHub says where plans are delivered, if the git remote's address does not.
+type GitHub struct {
+	// URL is that of the REST API.
+	URL string `toml:"url"`
+	// Repository has the form owner/name.
+	Repository string `toml:"repository"`
+	Remote     string `toml:"remote"`
+	// Trust lists accounts without write access whose review comments are acted on.
+	Trust []string `toml:"trust"`
 }
 
 // Notify says how to tell someone that a run has finished, a task has failed, or a person is needed.

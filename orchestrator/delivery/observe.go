@@ -1,0 +1,100 @@
+package delivery
+
+import (
+	"context"
+
+	"github.com/pawl-run/pawl/orchestrator/delivery/internal/forge"
+	"github.com/pawl-run/pawl/orchestrator/project"
+)
+
+// Standing is how far a plan's work has come towards its base.
+type Standing struct {
+	// Forge is true if the remote is a GitHub.
+	Forge bool `json:"forge"`
+	// Merged is true if all that has landed on the plan's branch is in its base, here or on the forge.
+	Merged bool `json:"merged"`
+	// InBase is true if the local base branch has it.
+	InBase bool `json:"in_base"`
+	// Pull is nil where there is none, and where the branch was merged here.
+	Pull *Pull `json:"pull,omitempty"`
+}
+
+// Pull is a plan's pull request.
+type Pull struct {
+	Number int    `json:"number"`
+	URL    string `json:"url"`
+	Draft  bool   `json:"draft"`
+	// Closed is true if it was closed and not merged.
+	Closed bool `json:"closed"`
+	// Behind is true if its head is not the plan's tip.
+	Behind bool `json:"behind"`
+	// Feedback counts the review threads and failed checks that Address would act on.
+	Feedback int `json:"feedback"`
+}
+
+// Observe only reads. It asks the forge only if there is one, and the plan has work that is not merged here.
+func Observe(ctx context.Context, p *project.Plan) (s Standing, err error) {
+	c := &courier{Plan: p}
+	if c.site, err = findSite(ctx, p.Project); err != nil {
+		return s, err
+	}
+	if s.Forge = c.place != nil; len(p.Store.Steps) == 0 {
+		return s, nil
+	}
+	if s.InBase = c.repo.Contains(ctx, c.base(), p.Store.Tip()); s.InBase || !s.Forge {
+		s.Merged = s.InBase
+		return s, nil
+	}
+	pull, err := c.findPull(ctx)
+	if pull == nil || err != nil {
+		return s, err
+	}
+	s.Merged = pull.Merged != ""
+	s.InBase = s.Merged && c.repo.Contains(ctx, c.base(), pull.Merged)
+	s.Pull = &Pull{Number: pull.Number, URL: pull.URL, Draft: pull.Draft, Closed: !pull.Open && !s.Merged, Behind: !s.Merged && pull.Head != p.Store.Tip()}
+	if pull.Open {
+		items, err := c.feedback(ctx, pull)
+		s.Pull.Feedback = len(items)
+		return s, err
+	}
+	return s, nil
+}
+
+// findPull connects, and returns the plan's pull request or nil. One that was merged without the plan's newest work is past.
+func (c *courier) findPull(ctx context.Context) (*forge.Pull, error) {
+	if err := c.connect(ctx); err != nil {
+		return nil, err
+	}
+	pull, err := c.forge.FindPull(ctx, c.Branch())
+	if pull == nil || err != nil {
+		return nil, err
+	}
+	if tip := c.Store.Tip(); pull.Merged != "" && pull.Head != tip {
+		if whole, err := c.forge.Descends(ctx, pull.Head, tip); !whole {
+			return nil, err
+		}
+	}
+	c.result.URL = pull.URL
+	return pull, nil
+}
+
+// requireOpenPull returns nil without an error where the pull request is merged.
+func (c *courier) requireOpenPull(ctx context.Context) (*forge.Pull, error) {
+	pull, err := c.findPull(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case pull == nil:
+		return nil, project.Refuse("plan %s has no pull request; `pawl submit %[1]s` opens one", c.ID)
+	case pull.Merged != "":
+		c.note("pull request #%d is merged", pull.Number)
+		return nil, nil
+	case !pull.Open:
+		return nil, c.closed(pull)
+	}
+	return pull, nil
+}
+
+func (c *courier) closed(pull *forge.Pull) error {
+	return project.Refuse("pull request #%d was closed and not merged; reopen it at %s, or merge here with `pawl land %s --local`", pull.Number, pull.URL, c.ID)
+}
