@@ -46,7 +46,15 @@ type Agent struct {
 	// ReadOnly leaves a built-in agent no tool that writes, not even to $PAWL_REPORT: its answer
 	// is Result.LastMessage. A plain command is only told, by PAWL_READ_ONLY=1.
 	ReadOnly bool
+	// Tools, unless nil, is an allowlist of read, grep, find, ls, bash, edit, write and web.
+	// Claude Code and pi are held to it. The other programs know only ReadOnly.
+	Tools []string
+	// Fork is the program's own id of a session to go on from. See CanFork.
+	Fork string
 }
+
+// CanFork reports whether the agent can go on from a copy of one of its earlier sessions.
+func (a Agent) CanFork() bool { return a.traits().Forks }
 
 // Reports says what the agent's stream tells of a session's usage. A program that reports costs
 // may still lack its model's prices, and the session's cost is then unknown.

@@ -58,6 +58,7 @@ func (a Agent) launch(inherited []string, dir, scratch string, hooks ...adapter.
 	servers, scripts, serverErr := a.servers(scratch)
 	launch, err := builtIn.Launch(adapter.Options{
 		Model: a.Model, Effort: a.Effort, MaxTurns: a.MaxTurns, MaxCostUSD: a.MaxCostUSD, ReadOnly: a.ReadOnly,
+		Tools: a.Tools, Fork: a.Fork,
 		Args: a.Args, Extensions: a.Extensions, MCP: servers, Env: env, Dir: dir, Scratch: scratch,
 		Hooks: hooks, Wrapped: len(a.Command) > 0,
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/internal/brief"
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
 	"github.com/pawl-run/pawl/session"
+	"github.com/pawl-run/pawl/store/contracts"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 	"github.com/pawl-run/pawl/store/state"
@@ -47,7 +48,7 @@ func (d *driver) limits() schedule.Limits {
 		starting[id] = true
 	}
 	return schedule.Limits{
-		Jobs: d.jobs(), Starting: starting, GatesUse: d.gates.poolUse(), Wanted: d.wanted, Admit: d.admit, Now: time.Now(),
+		Jobs: d.jobs() - len(d.queue.reviews), Starting: starting, GatesUse: d.gates.poolUse(), Wanted: d.wanted, Admit: d.admit, Now: time.Now(),
 	}
 }
 
@@ -199,6 +200,7 @@ func (d *driver) savedWork(task *plan.Task, onto string) (branch.Work, bool) {
 // prompter returns a function, for any goroutine, that gives the task's next prompt and the commit of its saved work.
 func (d *driver) prompter(task *plan.Task, agent session.Agent) func(context.Context) (prompt, work string, err error) {
 	facts := brief.Gather(d.plan, d.rules, d.store.State, task)
+	facts.Role, facts.Skills = d.contracts.RoleOf("implement").Text, d.skills()
 	if agent.TakesHooks() {
 		facts.Rules = nil
 	}
@@ -234,7 +236,7 @@ func (d *driver) startSession(task *plan.Task) {
 		return
 	}
 	request := d.attemptOf(task.ID)
-	request.Agent, request.Timeout, request.Stall = agent, d.timeoutFor(task), d.Config.Stall
+	request.Agent, request.Timeout, request.Stall = inRole(agent, d.contracts.RoleOf("implement")), d.timeoutFor(task), d.Config.Stall
 	d.boundSession(task, &request.Agent, &request.Timeout)
 	if agent.TakesHooks() {
 		request.Hooks = brief.ForHooks(d.plan, d.rules, d.store.State, task, d.root)
@@ -270,7 +272,7 @@ func (d *driver) startSession(task *plan.Task) {
 // attemptOf describes the task's newest attempt, as the journal announced it.
 func (d *driver) attemptOf(task string) work.Attempt {
 	last := d.store.Task(task).Last()
-	request := work.Attempt{Plan: d.plan.ID, Task: task, Number: last.Number, Started: last.Started, Base: last.Base, Role: "builder"}
+	request := work.Attempt{Plan: d.plan.ID, Task: task, Number: last.Number, Started: last.Started, Base: last.Base, Role: contracts.Builder}
 	request.Agent.Name = last.Agent
 	return request
 }

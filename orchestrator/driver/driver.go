@@ -14,6 +14,7 @@ import (
 	"github.com/pawl-run/pawl/gates/scope"
 	"github.com/pawl-run/pawl/orchestrator/internal/branch"
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/store/contracts"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 	"github.com/pawl-run/pawl/store/state"
@@ -28,6 +29,7 @@ type history interface {
 	Missing(ctx context.Context, task *plan.Task, candidate journal.Candidate) ([]string, error)
 	Commit(ctx context.Context, task *plan.Task, candidate journal.Candidate) (string, error)
 	Resume(ctx context.Context, w branch.Work) (branch.Resumed, error)
+	Patch(ctx context.Context, from, to string) (string, error)
 	Move(ctx context.Context, from, to string) error
 }
 
@@ -36,6 +38,7 @@ type driver struct {
 	plan      *plan.Plan
 	store     *state.Store
 	rules     *scope.Rules
+	contracts *contracts.Set
 	scheduler *schedule.Scheduler
 	executor  work.Executor
 	history   history

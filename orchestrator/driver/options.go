@@ -30,6 +30,10 @@ type Options struct {
 	Checks       []string
 	FailFast     bool
 	AllowRedBase bool
+	// Review has a commentator judge each candidate whose task does not say otherwise.
+	Review bool
+	// Command is the one that runs the plan, "run" if empty. It selects skill bindings.
+	Command string
 	// StayWhilePaused keeps the run alive while its plan is paused, for a person who is there to resume it.
 	StayWhilePaused bool
 	// Adopt takes a tip that someone else put on the branch, if its gates pass.

@@ -19,6 +19,7 @@ import (
 	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/contracts"
 	"github.com/pawl-run/pawl/store/plan"
 	"github.com/pawl-run/pawl/workstreams/worktree"
 )
@@ -46,7 +47,10 @@ func prepare(ctx context.Context, p *project.Plan, options Options, repo *git.Re
 	s.branch = &branch.Branch{Repo: repo, Plan: p.Plan, Rules: rules, Worktrees: worktree.Home(s.stateDir, repo)}
 	d := newDriver(ctx, p.Plan, p.Store, rules, options)
 	d.root, d.history, d.executor = repo.Root, s.branch, executor
-	if d.wanted, err = options.selection(p, d.scheduler); err != nil {
+	if d.contracts, err = contracts.Load(repo.Root, options.Config.Bindings); err == nil {
+		d.wanted, err = options.selection(p, d.scheduler)
+	}
+	if err != nil {
 		d.cancel()
 	}
 	return d, s, err
@@ -110,7 +114,11 @@ func (d *driver) agents() (agents []session.Agent, err error) {
 		budget                        plan.Budget
 	}
 	seen := map[needs]bool{}
-	for _, task := range d.pending() {
+	tasks := d.pending()
+	if slices.ContainsFunc(tasks, d.reviews) {
+		tasks = append(tasks, d.standIn(d.contracts.RoleOf("review")))
+	}
+	for _, task := range tasks {
 		key := needs{task.Profile, task.Agent, task.Model, task.Effort, d.retriesFor(task), task.Budget}
 		if seen[key] {
 			continue

@@ -116,7 +116,7 @@ func (d *driver) previewTasks(preview *Preview) error {
 			return entry, err
 		}
 		d.boundSession(task, &agent, new(time.Duration))
-		entry.Command = agent.CommandLine()
+		entry.Command = inRole(agent, d.contracts.RoleOf("implement")).CommandLine()
 		entry.Prompt, _, err = d.prompter(task, agent)(d.ctx)
 		return entry, err
 	}

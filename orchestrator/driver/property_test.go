@@ -18,6 +18,7 @@ import (
 	"github.com/pawl-run/pawl/gates/scope"
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
 	"github.com/pawl-run/pawl/store/config"
+	"github.com/pawl-run/pawl/store/contracts"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 	"github.com/pawl-run/pawl/store/state"
@@ -58,7 +59,7 @@ func randomWorld(t *rapid.T, dir string) *world {
 			fmt.Fprintf(&source, "files = [%s]\n", strings.Join(rapid.SliceOfN(globs, 1, 2).Draw(t, "files"), ","))
 		}
 		source.WriteString(rapid.SampledFrom([]string{"", "", "", "", "uses = ['db']\n", "parallel = true\n", "parallel = false\n"}).Draw(t, "extra"))
-		scripts[id] = script{rapid.SliceOfN(anyDeed, 1, 3).Draw(t, "deeds"), seconds.Draw(t, "session"), seconds.Draw(t, "gate")}
+		scripts[id] = script{rapid.SliceOfN(anyDeed, 1, 3).Draw(t, "deeds"), seconds.Draw(t, "session"), seconds.Draw(t, "gate"), rapid.Bool().Draw(t, "disliked")}
 	}
 	return newWorld(t, dir, source.String(), scripts, config.Config{
 		Jobs: config.Jobs(rapid.IntRange(1, 5).Draw(t, "jobs")), GateJobs: config.Jobs(rapid.IntRange(1, 4).Draw(t, "gate jobs")),
@@ -75,6 +76,8 @@ func (w *world) run(t require.TestingT, fuse int) journal.Run {
 	defer cancel()
 	d := newDriver(ctx, w.plan, store, scope.New(w.plan, "", nil), w.options)
 	d.executor, d.history, d.root = w, w, "/checkout"
+	d.contracts, err = contracts.Load(string(w.dir), nil)
+	require.NoError(t, err)
 	ending, err := d.run(func() error {
 		d.recoverAttempts()
 		return d.takeFooting(nil, footing{actual: w.tip, start: w.tip, landed: store.Landing != nil && store.Landing.Commit == w.tip})
@@ -92,6 +95,7 @@ func (w *world) run(t require.TestingT, fuse int) journal.Run {
 func TestPromisesHoldForRandomPlansOutcomesAndKills(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		w := randomWorld(rt, t.TempDir())
+		w.options.Review = rapid.Bool().Draw(rt, "review")
 		kills := rapid.SliceOfN(rapid.IntRange(1, 25), 0, 3).Draw(rt, "kills")
 		var ending journal.Run
 		rapid.SyncTest(rt, func(rt *rapid.T) {

@@ -22,6 +22,8 @@ type landingQueue struct {
 	window int
 	// moving is true while the branch is being moved to the first entry.
 	moving bool
+	// reviews holds the tasks whose commentator is at work.
+	reviews map[string]bool
 }
 
 type entry struct {
@@ -49,7 +51,9 @@ type build struct {
 // finding is what is known of a build: nothing yet, that it may land, or why not.
 type finding struct {
 	decided bool
-	setback *journal.Setback
+	// reviewing is true of an undecided build whose gates have passed.
+	reviewing bool
+	setback   *journal.Setback
 	// objection is to a gate rather than to the work, and blocks the task.
 	objection string
 	answers   []journal.Answer
@@ -69,6 +73,7 @@ func (d *driver) advanceQueue() {
 		}
 		found := d.judge(e)
 		switch {
+		case found.reviewing:
 		case !found.decided:
 			gating++
 		case found.passed() && i == 0:
@@ -100,7 +105,7 @@ func (d *driver) followQueued() {
 		return !listed[e.task.ID]
 	})
 	for _, id := range d.store.Queue() {
-		if task := d.plan.Task(id); task != nil && !listed[id] {
+		if task := d.plan.Task(id); task != nil && !listed[id] && (!d.landOnly || d.store.Task(id).Work.Hand != nil) {
 			q.entries = append(q.entries, &entry{task: task, seq: d.store.Task(id).Seq})
 		}
 	}
@@ -193,6 +198,11 @@ func (d *driver) judge(e *entry) finding {
 		}
 	}
 	answers, setback := d.settle(e)
+	if setback == nil && b.candidate.Hand == nil && d.reviews(e.task) {
+		if found := d.judgeReview(e); !found.passed() {
+			return found
+		}
+	}
 	return finding{decided: true, setback: setback, answers: answers}
 }
 
@@ -250,7 +260,9 @@ func (d *driver) reject(task *plan.Task, cause *journal.Setback) {
 		d.queue.window = max(1, d.queue.window/2)
 	}
 	event := journal.Event{Type: journal.Rejected, Task: task.ID, Attempt: now.Work.Attempt, Setback: &setback}
-	if now.Work.Hand == nil && now.Counts(setback.Kind) && now.Failures >= d.retriesFor(task) {
+	// Another attempt cannot mend a silent commentator, and the rounds of review have a bound of their own.
+	final := setback.Kind == journal.Unreviewed || setback.Kind == journal.Reviewed
+	if now.Work.Hand == nil && now.Counts(setback.Kind) && (final || now.Failures >= d.retriesFor(task)) {
 		event.Type = journal.TaskFailed
 	}
 	if d.record(event) && event.Type == journal.TaskFailed {

@@ -40,12 +40,15 @@ func ExitCode(err error) int {
 		interruption Interruption
 		refusal      project.Refusal
 		problems     plan.Problems
+		spent        exhausted
 	)
 	switch {
 	case err == nil:
 		return ExitDone
 	case errors.As(err, &interruption):
 		return int(interruption)
+	case errors.As(err, &spent):
+		return ExitBudget
 	case errors.As(err, &refusal), errors.As(err, &problems):
 		return ExitNo
 	default:
@@ -58,6 +61,9 @@ func ExitCode(err error) int {
 func Run(ctx context.Context, p *project.Plan, options Options) (journal.Run, error) {
 	if p.Dir.Running() {
 		return journal.Run{}, heldByAnother(p)
+	}
+	if err := p.RequireApproved(); err != nil {
+		return journal.Run{}, err
 	}
 	if p.Store.Lifecycle == journal.Abandoned {
 		return journal.Run{}, p.RequireOpen()
@@ -131,7 +137,7 @@ func newDriver(ctx context.Context, p *plan.Plan, store *state.Store, rules *sco
 		Options: options, plan: p, store: store, rules: rules, scheduler: schedule.New(p), results: make(chan func()),
 		dispatcher: dispatcher{vetting: map[string]vetting{}, sessions: map[string]context.CancelFunc{}, started: map[string]bool{}},
 		gates:      newGateRunner(p),
-		queue:      landingQueue{window: options.gateJobs()},
+		queue:      landingQueue{window: options.gateJobs(), reviews: map[string]bool{}},
 		capacity:   newCapacity(options, store.State),
 		lookout:    lookout{suspects: map[string]bool{}},
 	}

@@ -36,6 +36,7 @@ const (
 type script struct {
 	deeds         []deed // by attempt; the last repeats
 	session, gate time.Duration
+	disliked      bool
 }
 
 // world stands in for git, agents and gates, and checks pawl's promises at each effect.
@@ -160,6 +161,15 @@ func (w *world) Attempt(ctx context.Context, request work.Attempt) (work.Outcome
 	return outcome, nil
 }
 
+// Consult approves an attempt unless it is the first of a task whose script says otherwise.
+func (w *world) Consult(ctx context.Context, request work.Attempt) (work.Answer, error) {
+	err := pass(ctx, time.Second)
+	verdict := map[bool]string{true: journal.Changes, false: journal.Approve}[w.scripts[request.Task].disliked && request.Number == 1]
+	return work.Answer{Session: journal.Session{Ending: journal.Finished}, Text: `{"verdict": "` + verdict + `"}`, Written: true}, err
+}
+
+func (*world) Patch(_ context.Context, _, to string) (string, error) { return to, nil }
+
 func (w *world) Recover(_ context.Context, request work.Attempt) (work.Outcome, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -247,6 +257,9 @@ func (w *world) Move(_ context.Context, from, to string) error {
 	st := w.recorded()
 	if st.Landing == nil || st.Landing.Commit != to {
 		w.violate("moved to %q unannounced", to)
+	}
+	if reviews := st.Task(id).Author().Reviews; w.options.Review && (len(reviews) == 0 || reviews[len(reviews)-1].Verdict != journal.Approve) {
+		w.violate("moved to %q without an approval", to)
 	}
 	for _, gate := range append(w.plan.CheckGates(), w.plan.GateOf(w.plan.Task(id))) {
 		if run := st.GateRun(journal.GateRunID(to, gate.Digest(), false)); run == nil || run.Result != journal.Pass || !passes(gate.Run, to) {

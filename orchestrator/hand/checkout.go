@@ -31,6 +31,9 @@ type desk struct {
 
 // open returns a desk, whose executor's pool the caller closes.
 func open(ctx context.Context, p *project.Plan) (d *desk, err error) {
+	if err := p.RequireApproved(); err != nil {
+		return nil, err
+	}
 	d = &desk{Plan: p, repo: p.Project.Repo}
 	if d.settings, err = p.Project.Settings(); err != nil {
 		return nil, err

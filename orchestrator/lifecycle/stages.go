@@ -16,6 +16,9 @@ import (
 // move records the plan's new stage, and returns the instruction file whose block of active plans changed, if one did.
 func move(p *project.Plan, to journal.Lifecycle, reason string) (changed string, err error) {
 	err = p.Change(func() ([]journal.Event, error) {
+		if err := p.RequireApproved(); err != nil && to != journal.Abandoned {
+			return nil, err
+		}
 		if p.Store.Lifecycle == to {
 			return nil, nil
 		}

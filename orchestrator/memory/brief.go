@@ -3,7 +3,6 @@ package memory
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,6 +10,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/internal/brief"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/orchestrator/status"
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/shared/prompts"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
@@ -140,7 +140,7 @@ type agentBrief struct {
 	brief.Remembered
 }
 
-var notInSlug = regexp.MustCompile(`[^\pL\pN]+`)
+var notInSlug = lazy.Regexp(`[^\pL\pN]+`)
 
 // AgentBrief is what an interactive session hands a subagent in place of the plan. What is the unit of work, and label names its report.
 func AgentBrief(p *project.Plan, task *plan.Task, what, label string) string {
@@ -148,7 +148,7 @@ func AgentBrief(p *project.Plan, task *plan.Task, what, label string) string {
 	if label == "" {
 		label = what
 	}
-	if slug := strings.Trim(string(front([]rune(notInSlug.ReplaceAllString(strings.ToLower(label), "-")), 40)), "-"); slug != "" {
+	if slug := strings.Trim(string(front([]rune(notInSlug().ReplaceAllString(strings.ToLower(label), "-")), 40)), "-"); slug != "" {
 		name += "-" + slug
 	}
 	b := &agentBrief{

@@ -18,6 +18,7 @@ import (
 	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/config"
+	"github.com/pawl-run/pawl/store/contracts"
 	"github.com/pawl-run/pawl/store/plan"
 )
 
@@ -73,6 +74,8 @@ func Doctor(ctx context.Context, dir string) Diagnosis {
 	settings, err := p.Settings()
 	agents := d.plans(ctx, p, settings)
 	if d.add("settings", "valid", err) {
+		_, err := contracts.Load(p.Repo.Root, settings.Bindings)
+		d.add("stages, roles and skill bindings", "valid", err)
 		d.agents(p, settings, agents)
 	}
 	d.hooks(p)

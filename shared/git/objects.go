@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pawl-run/pawl/shared/lazy"
 )
 
 // Tree returns the id of a commit's tree.
@@ -16,13 +17,13 @@ func (r *Repo) Tree(ctx context.Context, commit string) (string, error) {
 		return known.(string), nil //nolint:forcetypeassert // Only strings are stored.
 	}
 	tree, err := r.run(ctx, "rev-parse", "--verify", commit+"^{tree}")
-	if err == nil && objectID.MatchString(commit) {
+	if err == nil && objectID().MatchString(commit) {
 		r.trees.Store(commit, tree)
 	}
 	return tree, err
 }
 
-var objectID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+var objectID = lazy.Regexp(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // Author says in whose name a commit is made.
 type Author int
@@ -53,7 +54,7 @@ func (r *Repo) CommitTree(ctx context.Context, by Author, tree, message string, 
 		args = append(args, "-p", parent)
 	}
 	commit, err := r.runWith(ctx, c, args...)
-	if err == nil && objectID.MatchString(tree) {
+	if err == nil && objectID().MatchString(tree) {
 		r.trees.Store(commit, tree)
 	}
 	return commit, err
@@ -110,7 +111,7 @@ func (r *Repo) diff(ctx context.Context, from, to string, filters ...string) ([]
 // markerPattern leaves out "=======", which also underlines headings.
 const markerPattern = `^(<{7}|>{7})( |\r?$)`
 
-var markerLine = regexp.MustCompile("(?m)" + markerPattern)
+var markerLine = lazy.Regexp("(?m)" + markerPattern)
 
 // NewConflictMarkers lists the files that hold more conflict markers in to than in from.
 func (r *Repo) NewConflictMarkers(ctx context.Context, from, to string) ([]string, error) {
@@ -131,7 +132,7 @@ func (r *Repo) NewConflictMarkers(ctx context.Context, from, to string) ([]strin
 		if err != nil {
 			return nil, err
 		}
-		if len(markerLine.FindAllStringIndex(after, -1)) > len(markerLine.FindAllStringIndex(before, -1)) {
+		if len(markerLine().FindAllStringIndex(after, -1)) > len(markerLine().FindAllStringIndex(before, -1)) {
 			paths = append(paths, change.Path)
 		}
 	}

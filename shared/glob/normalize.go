@@ -4,20 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/pawl-run/pawl/shared/lazy"
 )
 
 // maxLength is the longest path that Linux takes.
 const maxLength = 4096
 
 var (
-	outsideRoot    = regexp.MustCompile(`^(/|~[\w.-]*(/|$)|[A-Za-z]:(/|$)|\$\{?HOME\b)`)
-	braceGroup     = regexp.MustCompile(`\{[^{}]*,[^{}]*\}`)
-	spacesInBraces = regexp.MustCompile(` *([{,}]) *`)
+	outsideRoot    = lazy.Regexp(`^(/|~[\w.-]*(/|$)|[A-Za-z]:(/|$)|\$\{?HOME\b)`)
+	braceGroup     = lazy.Regexp(`\{[^{}]*,[^{}]*\}`)
+	spacesInBraces = lazy.Regexp(` *([{,}]) *`)
 )
 
 // Normalize turns a pattern as people type it into the form that the other functions take.
@@ -27,8 +28,8 @@ func Normalize(pattern string) (string, error) {
 		return "", fmt.Errorf("the path %.40q… is longer than %d bytes", pattern, maxLength)
 	}
 	typed := strings.ReplaceAll(strings.TrimFunc(canonical(pattern), invisible), `\`, "/")
-	typed = braceGroup.ReplaceAllStringFunc(typed, func(group string) string {
-		return spacesInBraces.ReplaceAllString(group, "$1")
+	typed = braceGroup().ReplaceAllStringFunc(typed, func(group string) string {
+		return spacesInBraces().ReplaceAllString(group, "$1")
 	})
 	if typed == "" {
 		return "", errors.New(`a path is empty; name a file, a folder or a glob, or "." for everything`)
@@ -64,7 +65,7 @@ func check(pattern string) error {
 	for _, reading := range append(expansions, pattern) {
 		clean := path.Clean(reading)
 		switch {
-		case outsideRoot.MatchString(reading), within("..", clean):
+		case outsideRoot().MatchString(reading), within("..", clean):
 			return errors.New("is outside the repository; write paths relative to its root")
 		case strings.Contains("/"+strings.ToLower(clean)+"/", "/.git/"):
 			return errors.New("is inside .git, which belongs to git; name files of the working tree")

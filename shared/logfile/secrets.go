@@ -4,22 +4,23 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pawl-run/pawl/shared/lazy"
 )
 
 // minSecret is the length below which masking a value would spoil ordinary output.
 const minSecret = 8
 
 var (
-	secretName = regexp.MustCompile(
+	secretName = lazy.Regexp(
 		`(?i)(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(API|ACCESS|SECRET|PRIVATE)KEY|(^|_)(KEYS?|PASS|PWD|PAT|AUTH|AUTHORIZATION|COOKIE))(_|$)`)
-	aboutSecret = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|TYPE|MODE|METHOD|HOST)$|^GIT_CONFIG_KEY_`)
+	aboutSecret = lazy.Regexp(`(?i)_(FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|TYPE|MODE|METHOD|HOST)$|^GIT_CONFIG_KEY_`)
 	// A base64 key may start with a slash, but hardly with the name of a top-level folder.
-	pathValue   = regexp.MustCompile(`^(~/|\.\.?/|/[A-Z]?[a-z._-]+(/|$))`)
-	commonValue = regexp.MustCompile(`(?i)^(\d{1,11}|password|postgres|changeme|disabled|required|optional|undefined|localhost|development|production)$`)
-	urlPassword = regexp.MustCompile(`://[^\s:/@]*:([^\s/]+)@`)
+	pathValue   = lazy.Regexp(`^(~/|\.\.?/|/[A-Z]?[a-z._-]+(/|$))`)
+	commonValue = lazy.Regexp(`(?i)^(\d{1,11}|password|postgres|changeme|disabled|required|optional|undefined|localhost|development|production)$`)
+	urlPassword = lazy.Regexp(`://[^\s:/@]*:([^\s/]+)@`)
 )
 
 // secret is a byte string that must not be stored, and what stands in for it.
@@ -36,10 +37,10 @@ func secretsOf(env []string) []secret {
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
 		value = strings.TrimSpace(value)
-		if secretName.MatchString(name) && !aboutSecret.MatchString(name) && !pathValue.MatchString(value) && !trivial(value) {
+		if secretName().MatchString(name) && !aboutSecret().MatchString(name) && !pathValue().MatchString(value) && !trivial(value) {
 			add(value, masked)
 		}
-		for _, match := range urlPassword.FindAllStringSubmatch(value, -1) {
+		for _, match := range urlPassword().FindAllStringSubmatch(value, -1) {
 			password := match[1]
 			if trivial(password) {
 				add(":"+password+"@", ":"+masked+"@")
@@ -60,7 +61,7 @@ func secretsOf(env []string) []secret {
 }
 
 func trivial(value string) bool {
-	return len(value) < minSecret || strings.Trim(value, value[:1]) == "" || commonValue.MatchString(value)
+	return len(value) < minSecret || strings.Trim(value, value[:1]) == "" || commonValue().MatchString(value)
 }
 
 // spellings returns value as it is, and as the common JSON encoders write it inside a string.

@@ -3,14 +3,15 @@ package shell
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/pawl-run/pawl/shared/lazy"
 )
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
+var plainWord = lazy.Regexp(`^[\pL\pN_@%+=:,./-]+$`)
 
 // Quote joins arguments into a command line that bash splits into the same arguments.
 // It quotes only where it must, and spells out control characters.
@@ -19,7 +20,7 @@ func Quote(args ...string) string {
 	for i, arg := range args {
 		// Only in first place can a plain word be taken for an assignment, a job or a keyword.
 		ambiguous := i == 0 && (strings.ContainsAny(arg, "=%") || syntax.IsKeyword(arg))
-		if plainWord.MatchString(arg) && !ambiguous {
+		if plainWord().MatchString(arg) && !ambiguous {
 			words[i] = arg
 		} else {
 			words[i] = quote(arg)
@@ -82,8 +83,8 @@ func parse(command string) (*syntax.File, error) {
 const dynamic = "\x00"
 
 var (
-	escaped         = regexp.MustCompile(`\\(.)`)
-	escapedInQuotes = regexp.MustCompile("\\\\([$`\"\\\\])")
+	escaped         = lazy.Regexp(`\\(.)`)
+	escapedInQuotes = lazy.Regexp("\\\\([$`\"\\\\])")
 )
 
 // arguments returns the words of a call with their quotes removed.
@@ -102,9 +103,9 @@ func literal(parts []syntax.WordPart, inQuotes bool) string {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			if inQuotes {
-				piece = escapedInQuotes.ReplaceAllString(part.Value, "$1")
+				piece = escapedInQuotes().ReplaceAllString(part.Value, "$1")
 			} else if !strings.ContainsAny(part.Value, "*?{") && (i > 0 || !strings.HasPrefix(part.Value, "~")) {
-				piece = escaped.ReplaceAllString(part.Value, "$1")
+				piece = escaped().ReplaceAllString(part.Value, "$1")
 			}
 		case *syntax.SglQuoted:
 			if !part.Dollar {

@@ -2,15 +2,16 @@
 package text
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pawl-run/pawl/shared/lazy"
 )
 
 // escapes matches control sequences, control strings and short escapes. A control string must end
 // on its own line, or one stray introducer would hide all the output after it.
-var escapes = regexp.MustCompile(
+var escapes = lazy.Regexp(
 	`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]` +
 		`|(?:\x1b[\]PX^_]|[\x{90}\x{98}\x{9d}-\x{9f}])[^\x07\x1b\x{9c}\n]*(?:\x07|\x1b\\|\x{9c})` +
 		`|\x1b[ -/]*[0-~]`)
@@ -27,7 +28,7 @@ func Clean(s string) string {
 			return -1
 		}
 		return r
-	}, escapes.ReplaceAllLiteralString(s, ""))
+	}, escapes().ReplaceAllLiteralString(s, ""))
 }
 
 func unsafeToShow(r rune) bool {

@@ -2,26 +2,26 @@ package importer
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pawl-run/pawl/shared/glob"
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/importer/internal/draft"
 )
 
 var (
-	onlyVerifies = regexp.MustCompile(`(?i)^[^\pL]*(?:(?:final |full |end-to-end )?(?:checkpoint|verification)\b(?: *$| *[-:–—(]| (?:and|of)\b)|verify\b` +
+	onlyVerifies = lazy.Regexp(`(?i)^[^\pL]*(?:(?:final |full |end-to-end )?(?:checkpoint|verification)\b(?: *$| *[-:–—(]| (?:and|of)\b)|verify\b` +
 		`|final (?:checks?|review|validation|(?:integration )?testing)\b` +
 		`|(?:re-?)?run\b.*\b(?:tests?|suite|lint(?:ers?)?|checks?|validation|quickstart|typecheck|vet)\b` +
 		`|(?:ensure|make sure|confirm|check|validate)\b.*\b(?:pass(?:es)?|green|succeeds?|still works?|end-to-end|quickstart|acceptance criteria|full workflow)\b)`)
-	alsoBuilds  = regexp.MustCompile(`(?i)\b(?:and|then) (?:add|write|implement|create|update|document)\b`)
-	needsPerson = regexp.MustCompile(`(?i)^[^\pL]*(?:manual(?:ly)? (?:smoke|test|testing|verify|verification|check|qa|review|step)(?:$|[^\pL])|(?:manual|human) ?[:\])]` +
+	alsoBuilds  = lazy.Regexp(`(?i)\b(?:and|then) (?:add|write|implement|create|update|document)\b`)
+	needsPerson = lazy.Regexp(`(?i)^[^\pL]*(?:manual(?:ly)? (?:smoke|test|testing|verify|verification|check|qa|review|step)(?:$|[^\pL])|(?:manual|human) ?[:\])]` +
 		`|ask the (?:user|owner) (?:to (?:review|approve|confirm|test|verify)|for (?:approval|sign-off))|(?:get|obtain|wait for) (?:\pL+ )?(?:approval|sign-?off)\b` +
 		`|(?:deploy|release|publish|submit) (?:it )?to (?:prod|production|staging|npm|pypi|the app store)\b)|[(\[]manual(?:ly| step| test)?[)\]]`)
-	meantToFail = regexp.MustCompile(`(?i)\b(?:write|add|create) (?:\S+ ){0,2}failing (?:\S+ )?tests?\b|\btests?\b.{0,40}\b(?:must|should|they) fail (?:first|before|initially)`)
+	meantToFail = lazy.Regexp(`(?i)\b(?:write|add|create) (?:\S+ ){0,2}failing (?:\S+ )?tests?\b|\btests?\b.{0,40}\b(?:must|should|they) fail (?:first|before|initially)`)
 )
 
 const failingTestsAdvice = "Work lands only if the checks pass. Where a new test must fail for now, mark it as an expected failure, " +
@@ -45,13 +45,13 @@ func guess(d *draft.Plan, extraChecks []string) {
 		}
 		switch {
 		case task.Manual != "":
-		case needsPerson.MatchString(task.Title) && task.Gate+task.Check == "":
+		case needsPerson().MatchString(task.Title) && task.Gate+task.Check == "":
 			task.Manual = "the plan leaves this step to a person"
 			note(&manual)
-		case onlyVerifies.MatchString(task.Title) && !alsoBuilds.MatchString(task.Title):
+		case onlyVerifies().MatchString(task.Title) && !alsoBuilds().MatchString(task.Title):
 			task.AllowEmpty = true
 			note(&verifying)
-		case meantToFail.MatchString(task.Title):
+		case meantToFail().MatchString(task.Title):
 			task.Background = draft.Paragraphs(failingTestsAdvice, task.Background)
 			note(&red)
 		}
@@ -81,13 +81,13 @@ func guess(d *draft.Plan, extraChecks []string) {
 }
 
 var (
-	pathLike  = regexp.MustCompile(`[\p{Latin}\p{Cyrillic}\p{Greek}\pN_.$@~:\[\]()*/\\+-]+`)
-	lineMark  = regexp.MustCompile(`:[\d:-]*$`)
-	extension = regexp.MustCompile(`^\.[a-z][a-z0-9]{0,9}$`)
+	pathLike  = lazy.Regexp(`[\p{Latin}\p{Cyrillic}\p{Greek}\pN_.$@~:\[\]()*/\\+-]+`)
+	lineMark  = lazy.Regexp(`:[\d:-]*$`)
+	extension = lazy.Regexp(`^\.[a-z][a-z0-9]{0,9}$`)
 	// A name with no folder is a file's only with one of these endings, as "user.id" and "e.g." are not.
-	bareFile = regexp.MustCompile(`^(?:[\w.*-]+\.(?:go|mod|py|rb|rs|java|kt|swift|c|h|cc|cpp|hpp|cs|php|exs?|[cm]?[jt]sx?|vue|svelte|html|s?css|sql|sh|proto|` +
+	bareFile = lazy.Regexp(`^(?:[\w.*-]+\.(?:go|mod|py|rb|rs|java|kt|swift|c|h|cc|cpp|hpp|cs|php|exs?|[cm]?[jt]sx?|vue|svelte|html|s?css|sql|sh|proto|` +
 		`mdx?|rst|txt|csv|json|ya?ml|toml|ini|cfg|xml|tf|gradle)|Makefile|Dockerfile|\.(?:gitignore|env[\w.]*))$`)
-	product = regexp.MustCompile(`^(?:Node|Next|Nuxt|Vue|React|Express|Three|Chart|D3)\.js$`)
+	product = lazy.Regexp(`^(?:Node|Next|Nuxt|Vue|React|Express|Three|Chart|D3)\.js$`)
 )
 
 // maxHints is where a task's text stops telling its files apart from those it merely mentions.
@@ -95,14 +95,14 @@ const maxHints = 40
 
 // filesIn returns globs for the files and folders that prose names.
 func filesIn(prose string) (globs []string) {
-	for _, word := range pathLike.FindAllString(strings.ReplaceAll(prose, "](", " "), -1) {
+	for _, word := range pathLike().FindAllString(strings.ReplaceAll(prose, "](", " "), -1) {
 		name := trimProse(strings.ReplaceAll(word, `\`, "/"))
 		switch {
-		case strings.Contains(name, ":") || strings.HasPrefix(name, "@") || product.MatchString(name):
+		case strings.Contains(name, ":") || strings.HasPrefix(name, "@") || product().MatchString(name):
 			continue
-		case bareFile.MatchString(name):
+		case bareFile().MatchString(name):
 			name = "**/" + name
-		case !strings.Contains(name, "/") || !strings.HasSuffix(name, "/") && !extension.MatchString(path.Ext(name)) && !bareFile.MatchString(path.Base(name)):
+		case !strings.Contains(name, "/") || !strings.HasSuffix(name, "/") && !extension().MatchString(path.Ext(name)) && !bareFile().MatchString(path.Base(name)):
 			continue
 		}
 		if pattern, err := glob.Normalize(name); err == nil && pattern != "**" && !slices.Contains(globs, pattern) {
@@ -119,7 +119,7 @@ func trimProse(word string) string {
 	if inner, ok := strings.CutPrefix(word, "**"); ok && !strings.HasPrefix(inner, "/") {
 		word = inner
 	}
-	word = lineMark.ReplaceAllString(strings.TrimRight(word, ".:)]*"), "")
+	word = lineMark().ReplaceAllString(strings.TrimRight(word, ".:)]*"), "")
 	if rest := strings.TrimLeft(word, "(["); !strings.ContainsAny(rest, ")]") {
 		return rest
 	}

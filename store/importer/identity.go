@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/importer/internal/draft"
 	"github.com/pawl-run/pawl/store/journal"
@@ -18,13 +18,13 @@ import (
 )
 
 var (
-	decoration = regexp.MustCompile("(?m)^\\s*(?:[-*+]|\\d+[.)])\\s+(?:\\[.\\])?|[*`✅✓✔]|~~|\\((?:done|completed?)\\)")
-	numbering  = regexp.MustCompile(`^(?:phase|step|stage|part|milestone)? ?[\d.]+:? `)
+	decoration = lazy.Regexp("(?m)^\\s*(?:[-*+]|\\d+[.)])\\s+(?:\\[.\\])?|[*`✅✓✔]|~~|\\((?:done|completed?)\\)")
+	numbering  = lazy.Regexp(`^(?:phase|step|stage|part|milestone)? ?[\d.]+:? `)
 )
 
 // plain removes the differences that ticking, rewrapping and restyling make.
 func plain(s string) string {
-	return strings.TrimRight(text.Line(decoration.ReplaceAllString(strings.ToLower(norm.NFC.String(s)), "")), ".: ")
+	return strings.TrimRight(text.Line(decoration().ReplaceAllString(strings.ToLower(norm.NFC.String(s)), "")), ".: ")
 }
 
 // fingerprint is empty where all of the parts are.
@@ -40,7 +40,7 @@ func identityOf(tasks []*draft.Task, i int) journal.Identity {
 	task := tasks[i]
 	var under []string
 	for _, name := range task.Under {
-		under = append(under, numbering.ReplaceAllString(plain(name), ""))
+		under = append(under, numbering().ReplaceAllString(plain(name), ""))
 	}
 	neighbours := make([]string, 2)
 	if i > 0 {

@@ -75,6 +75,7 @@ func TestEachFormatHoweverItIsSaved(t *testing.T) {
 		"stars":             strings.NewReplacer("- [", "* [", "[x]", "[X]").Replace,
 		"numbers":           strings.NewReplacer("\n- [", "\n1) [").Replace,
 		"pasted":            strings.NewReplacer("- [ ]", "•\u00a0[\u00a0]", "- [x] ", "-[x]").Replace,
+		"whole numbers":     strings.NewReplacer(`"id": 1,`, `"id": 1.0,`).Replace,
 		"other letter case": strings.NewReplacer("### Task", "### TASK", "Success criteria", "SUCCESS CRITERIA:", "title", "Title", `"done"`, `"Done"`).Replace,
 	}
 	for _, sample := range samples {
@@ -126,6 +127,7 @@ func TestMarkdownStructure(t *testing.T) {
 		"## Success criteria\n- [ ] a\n### Phase 1\n- [ ] b":           "T1",
 		"- [ ] a\n\n> - [ ] quoted\n\n- [x](link) b\n- [] c":           "T1 T2<T1",
 		"---\ntitle: x\nlist:\n- [ ] no\n---\n- [ ] a":                 "T1",
+		"\x1b[1m- [ ] a\x1b[0m\n- [ ] b":                               "T1 T2<T1",
 		"    - [ ] a\n    - [ ] b":                                     "T1 T2<T1",
 		"<details>\n<summary>More</summary>\n- [ ] a\n</details>":      "T1",
 		"- [ ] a\n  ~~~\n  - [ ] no\n  ~~~\n- [ ] b":                   "T1 T2<T1",
@@ -158,6 +160,7 @@ func TestValidationCommands(t *testing.T) {
 		{"- `echo ok`", "", "cannot fail"},
 		{"- `pytest <file>`", "", "placeholder"},
 		{"- make sure that it looks right", "", "not plainly one command"},
+		{"- test it", "", "not plainly one command"},
 		{"- Look at `README.md`", "", "not plainly one command"},
 	} {
 		result := mustRead(t, "a.md", "## Validation commands\n"+c.section+"\n### Task 1: a\n- `make other`")

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"strconv"
+	"sync"
 
 	fastjson "github.com/goccy/go-json"
 	"github.com/sourcegraph/conc"
@@ -27,7 +28,7 @@ const (
 )
 
 var (
-	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
 
 	errNewer = errors.New("it was written by a newer pawl")
 )
@@ -38,7 +39,7 @@ func encodeLine(event Event, previous uint32) (line []byte, sum uint32, err erro
 		return nil, 0, err
 	}
 	body = body[:len(body)-1]
-	sum = crc32.Update(previous, castagnoli, body)
+	sum = crc32.Update(previous, castagnoli(), body)
 	return fmt.Appendf(body, "%s%08x\"}\n", sumPrefix, sum), sum, nil
 }
 
@@ -56,7 +57,7 @@ func checkLine(line []byte, previous uint32) (uint32, error) {
 	if split < 0 || !bytes.HasPrefix(line[split:], []byte(sumPrefix)) {
 		return 0, errors.New("it has no checksum")
 	}
-	sum := crc32.Update(previous, castagnoli, line[:split])
+	sum := crc32.Update(previous, castagnoli(), line[:split])
 	var want [len(`00000000"}`)]byte
 	if !bytes.Equal(line[split+len(sumPrefix):], append(hex.AppendEncode(want[:0], binary.BigEndian.AppendUint32(make([]byte, 0, 4), sum)), `"}`...)) {
 		return 0, errors.New("its checksum does not match")

@@ -47,6 +47,8 @@ type Lifecycle string
 
 // The stages of a plan's life.
 const (
+	// Proposed plans were written by an agent. None of their commands runs until a person approves.
+	Proposed  Lifecycle = "proposed"
 	Draft     Lifecycle = "draft"
 	Active    Lifecycle = "active"
 	OnHold    Lifecycle = "paused"
@@ -96,4 +98,18 @@ type Hand struct {
 	Checkout string `json:"checkout,omitempty"`
 	// Word is the owner's reason for closing the task without its own gate.
 	Word string `json:"word,omitempty"`
+}
+
+// The verdicts of a review.
+const (
+	Approve = "approve"
+	Changes = "changes"
+)
+
+// Review is a commentator's judgment of a candidate. It never stands in for a gate.
+type Review struct {
+	// Verdict is empty where the session gave none. Findings then say what it did instead.
+	Verdict  string   `json:"verdict,omitempty"`
+	Findings []string `json:"findings,omitempty"`
+	Ending   Ending   `json:"ending"`
 }

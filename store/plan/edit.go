@@ -129,10 +129,10 @@ func (f *File) Save() error {
 
 // Create writes a new plan at .pawl/plans/<id>/, with a PLAN.md if narrative is not empty. It overwrites nothing.
 func Create(root, id string, p *Plan, narrative string) (Source, error) {
-	if id == "" || SafeID(id) != id {
-		return Source{}, fmt.Errorf("%q cannot be a plan's id; use letters and digits, with \".\", \"_\" or \"-\" between them", id)
+	src, err := Place(root, id)
+	if err != nil {
+		return src, err
 	}
-	src := sourceAt(root, filepath.Join(root, plansDir, id, fileName))
 	data := Format(p)
 	if parsed, problems := Parse(Source{ID: id, Name: src.Name}, data, Options{Lenient: true}); parsed == nil {
 		return src, problems.Errors()

@@ -2,9 +2,9 @@ package plan
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/store/internal/tomlfile"
 )
 
@@ -14,7 +14,7 @@ const (
 	planrailsState = "state.json"
 )
 
-var likeTOML = regexp.MustCompile(`(?m)^\W*(\[\[\s*task\s*\]\]|task\s*=\s*\[)`)
+var likeTOML = lazy.Regexp(`(?m)^\W*(\[\[\s*task\s*\]\]|task\s*=\s*\[)`)
 
 // Foreign reports whether the file is in another tool's format. Where its name does not say, its content does.
 func (s Source) Foreign() bool {
@@ -25,7 +25,7 @@ func (s Source) Foreign() bool {
 		return true
 	}
 	data, err := tomlfile.Read(s.Path)
-	return err == nil && !likeTOML.Match(data)
+	return err == nil && !likeTOML().Match(data)
 }
 
 // WithTag returns the source for a part of the file. Each part is a plan of its own, and "master" is the default one.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"github.com/pawl-run/pawl/shared/text"
 )
@@ -19,7 +20,7 @@ func Place(root, id string) (Source, error) {
 
 // IDFor makes an id of the first words of a goal.
 func IDFor(goal string) string {
-	words := strings.Fields(strings.ToLower(text.Line(goal)))
+	words := strings.FieldsFunc(strings.ToLower(goal), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	return SafeID(text.Clip(strings.Join(words[:min(len(words), 5)], "-"), 40))
 }
 

@@ -93,7 +93,7 @@ func (r *round) worthASlot(n *node) bool {
 			return false
 		}
 	}
-	return n.chain+n.weight >= r.workLeft()/time.Duration(r.limits.Jobs)
+	return n.chain+n.weight >= r.workLeft()/time.Duration(max(r.limits.Jobs, 1))
 }
 
 func (r *round) workLeft() (left time.Duration) {

@@ -139,13 +139,17 @@ func (s *Slot) Exchange() string { return filepath.Join(s.side, "exchange") }
 // ExitFile is where a session's supervisor notes that it exited by itself.
 func (s *Slot) ExitFile() string { return filepath.Join(s.side, "exit") }
 
+// EmptyExchange removes all that an earlier session left for pawl.
+func (s *Slot) EmptyExchange() error {
+	return errors.Join(git.RemoveAll(s.Exchange()), os.RemoveAll(s.ExitFile()), os.MkdirAll(s.Exchange(), 0o700))
+}
+
 func (s *Slot) leaseFile() string { return filepath.Join(s.side, "lease") }
 
 // Lease empties the exchange, and marks the worktree as holding work that is not saved yet.
 // Until EndLease nothing reuses or cleans it, whatever becomes of this process.
 func (s *Slot) Lease(holder string) error {
-	err := errors.Join(git.RemoveAll(s.Exchange()), os.RemoveAll(s.ExitFile()), os.MkdirAll(s.Exchange(), 0o700))
-	if err != nil {
+	if err := s.EmptyExchange(); err != nil {
 		return err
 	}
 	// A link is made whole or not at all.

@@ -12,17 +12,24 @@ import (
 )
 
 func importCommand() *cobra.Command {
-	var id string
+	var id, label string
 	var checks []string
 	cmd := &cobra.Command{
-		Use:   "import FILE",
+		Use:   "import FILE | --label LABEL",
 		Short: "Write another tool's plan as a plan.toml to refine",
 		Long: `Write .pawl/plans/<id>/plan.toml from a Markdown checklist, or a plan of ralphex, spec-kit, Kiro,
 Ralph, Task Master, beads, ralphy or planrails. The file is left as it is.
+With --label, the tasks are the open issues on GitHub that have that label.
 
 To run such a file there is no need to import it: ` + "`pawl run FILE`" + ` reads it the same way.`,
-		Args: arguments(1, 1),
+		Args: arguments(0, 1),
 		RunE: onProject(func(cmd *cobra.Command, proj *project.Project, args []string) error {
+			if (label == "") == (len(args) == 0) {
+				return usageError(cmd, errors.New("name either a file or a --label"))
+			}
+			if label != "" {
+				return importIssues(cmd, proj, label, id, checks)
+			}
 			source, err := locateFor(cmd, proj, args[0])
 			if err != nil {
 				return err
@@ -36,6 +43,7 @@ To run such a file there is no need to import it: ` + "`pawl run FILE`" + ` read
 		}),
 	}
 	cmd.Flags().StringVar(&id, "id", "", "the new plan's `ID` (default: from the file's name)")
+	cmd.Flags().StringVar(&label, "label", "", "take the open issues on GitHub that have this `LABEL`")
 	cmd.Flags().StringArrayVar(&checks, "check", nil, "a `COMMAND` that must pass for every landing (repeatable)")
 	return reporting(tagFlag(cmd))
 }

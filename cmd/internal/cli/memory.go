@@ -104,7 +104,7 @@ func learnCommand() *cobra.Command {
 	flags.StringVar(&retract, "retract", "", "retract the learning `L`")
 	flags.StringVar(&revise, "revise", "", "give the learning `L` another --enforcement")
 	cmd.MarkFlagsMutuallyExclusive("what", "confirm", "retract", "revise")
-	return cmd
+	return withDistill(cmd)
 }
 
 func decideCommand() *cobra.Command {

@@ -83,9 +83,11 @@ var groups = []struct {
 	commands []func() *cobra.Command
 }{
 	{"Everyday", []func() *cobra.Command{runCommand, statusCommand, watchCommand, logsCommand, whyCommand, reportCommand, reviewCommand, validateCommand, taskCommand, demoCommand}},
+	{"Stages", []func() *cobra.Command{planCommand, approveCommand, resumeCommand, askCommand, objectiveCommand}},
 	{"Planning", []func() *cobra.Command{
 		newCommand, importCommand, listCommand, graphCommand, gateCommand, conditionCommand, activateCommand, pauseCommand, closeCommand, abandonCommand,
 	}},
+	{"Delivery", []func() *cobra.Command{landCommand, saveCommand, submitCommand, readyCommand, addressCommand}},
 	{"Memory", []func() *cobra.Command{logCommand, learnCommand, decideCommand, learningsCommand, tellCommand, briefCommand, agentBriefCommand}},
 	{"Hooks", []func() *cobra.Command{initCommand, hooksCommand, updateCommand, uninstallCommand, hookCommand}},
 	{"Upkeep", []func() *cobra.Command{auditCommand, syncCommand, limitsCommand, doctorCommand, cleanCommand, schemaCommand, selftestCommand, versionCommand}},

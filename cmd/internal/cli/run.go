@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
-	"strconv"
-	"strings"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/pawl-run/pawl/cmd/internal/view"
 	"github.com/pawl-run/pawl/orchestrator/driver"
@@ -22,18 +17,9 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/orchestrator/status"
 	"github.com/pawl-run/pawl/shared/text"
-	"github.com/pawl-run/pawl/store/config"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 )
-
-type runFlags struct {
-	driver.Options
-	jobs, gateJobs          string
-	retries                 int
-	timeout, stall, maxWait time.Duration
-	dryRun                  bool
-}
 
 func runCommand() *cobra.Command {
 	var f runFlags
@@ -48,97 +34,30 @@ Exit: 0 all done, 1 something failed, 2 usage or environment, 3 the rest waits f
 4 a budget ran out, 130 or 143 interrupted.`,
 		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return usePlan(cmd, first(args), plan.Options{ExtraChecks: f.Checks}, func(p *project.Plan) (err error) {
-				if f.Config, err = p.Project.Settings(); err != nil {
-					return err
-				}
-				if err := f.overrideSettings(cmd); err != nil {
-					return usageError(cmd, err)
-				}
-				f.Checks = p.ExtraChecks
-				announce(cmd, p)
-				if !f.dryRun {
-					return run(cmd, p, f.Options)
-				}
-				preview, err := driver.DryRun(cmd.Context(), p, f.Options)
-				if err != nil {
-					return err
-				}
-				return report(cmd, preview, view.Preview)
+			return usePlan(cmd, first(args), plan.Options{ExtraChecks: f.Checks}, func(p *project.Plan) error {
+				return f.drive(cmd, p, "run")
 			})
 		},
 	}
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&f.Agent, "agent", "", "the agent: a built-in one, or a `NAME` from the settings (default claude)")
-	flags.StringVar(&f.AgentCommand, "agent-cmd", "", "a shell `COMMAND` to use as the agent; it gets the prompt on stdin")
-	flags.StringVar(&f.Model, "model", "", "the agent's `MODEL`")
-	flags.StringVar(&f.Profile, "profile", "", "a profile's `NAME` from the settings: agent, model and effort")
-	flags.StringVarP(&f.jobs, "jobs", "j", "auto", "sessions at once: `N` or auto")
-	flags.StringVar(&f.gateJobs, "gate-jobs", "auto", "gates at once: `N` or auto")
-	flags.IntVar(&f.MaxTasks, "max-tasks", 0, "start at most `N` tasks")
-	flags.StringArrayVar(&f.Tasks, "task", nil, "run only task `T`, and what it comes after (repeatable)")
-	flags.StringArrayVar(&f.Streams, "stream", nil, "run only stream `S`, and what it comes after (repeatable)")
-	flags.IntVar(&f.retries, "retries", 1, "give a task `N` more attempts after its first")
-	flags.DurationVar(&f.timeout, "timeout", time.Hour, "end a session after this long")
-	flags.DurationVar(&f.stall, "stall", 15*time.Minute, "end a session that prints nothing for this long")
-	flags.DurationVar(&f.maxWait, "max-wait", 6*time.Hour, "the longest wait for a provider's limit")
-	budgetFlags(flags, "max-", "the plan", &f.Budget)
-	budgetFlags(flags, "max-task-", "one task", &f.TaskBudget)
-	flags.StringArrayVar(&f.Checks, "check", nil, "a `COMMAND` that must pass for every landing (repeatable)")
-	flags.BoolVar(&f.FailFast, "fail-fast", false, "start no session once a task has failed")
-	flags.BoolVar(&f.AllowRedBase, "allow-red-base", false, "start although the checks fail before any work")
-	flags.BoolVar(&f.Adopt, "adopt", false, "take a tip that someone else put on the branch, if its gates pass")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "print the schedule, the gates and the prompts; start and write nothing")
-	cmd.MarkFlagsMutuallyExclusive("agent", "agent-cmd")
-	return reporting(plainFlag(tagFlag(cmd)))
+	return f.register(cmd)
 }
 
-func budgetFlags(flags *pflag.FlagSet, prefix, whose string, budget *plan.Budget) {
-	flags.Float64Var(&budget.Cost, prefix+"cost", 0, "the most that "+whose+" may cost over all runs, in `USD`")
-	flags.Int64Var(&budget.Tokens, prefix+"tokens", 0, "the most tokens, `N`, that "+whose+" may use over all runs")
-	flags.DurationVar(&budget.Time, prefix+"time", 0, "the most time that "+whose+" may take over all runs")
-}
-
-// overrideSettings lays the flags that were given over the settings.
-func (f *runFlags) overrideSettings(cmd *cobra.Command) error {
-	given := cmd.Flags().Changed
-	var problems []error
-	refuseIf := func(wrong bool, flag, rule string) {
-		if wrong && given(flag) {
-			problems = append(problems, fmt.Errorf("--%s must be %s", flag, rule))
-		}
+// drive runs a plan as the flags say, or shows what that would do. Command is the one that asks for it.
+func (f *runFlags) drive(cmd *cobra.Command, p *project.Plan, command string) error {
+	if err := f.settle(cmd, p.Project); err != nil {
+		return err
 	}
-	count := func(flag, value string, setting *config.Jobs) {
-		n, err := strconv.Atoi(value)
-		refuseIf(value != "auto" && (err != nil || n < 1 || n > 1000), flag, "auto, or a number from 1 to 1000")
-		override(given(flag), setting, config.Jobs(n))
+	options := f.Options
+	options.Checks, options.Command = p.ExtraChecks, command
+	announce(cmd, p)
+	if !f.dryRun {
+		return run(cmd, p, options)
 	}
-	count("jobs", f.jobs, &f.Config.Jobs)
-	count("gate-jobs", f.gateJobs, &f.Config.GateJobs)
-	refuseIf(f.MaxTasks < 1, "max-tasks", "1 or more")
-	refuseIf(f.retries < 0, "retries", "0 or more")
-	refuseIf(f.timeout <= 0, "timeout", "more than zero")
-	refuseIf(f.stall <= 0, "stall", "more than zero")
-	refuseIf(strings.TrimSpace(f.AgentCommand) == "", "agent-cmd", "a command")
-	refuseIf(strings.TrimSpace(f.Agent) == "", "agent", "a name")
-	refuseIf(f.maxWait < 0, "max-wait", "zero or more")
-	for prefix, budget := range map[string]plan.Budget{"max-": f.Budget, "max-task-": f.TaskBudget} {
-		refuseIf(!(budget.Cost > 0), prefix+"cost", "more than zero")
-		refuseIf(budget.Tokens <= 0, prefix+"tokens", "more than zero")
-		refuseIf(budget.Time <= 0, prefix+"time", "more than zero")
+	preview, err := driver.DryRun(cmd.Context(), p, options)
+	if err != nil {
+		return err
 	}
-	override(given("max-wait"), &f.Config.MaxWait, f.maxWait)
-	override(given("retries"), &f.Config.Retries, f.retries)
-	override(given("timeout"), &f.Config.Timeout, f.timeout)
-	override(given("stall"), &f.Config.Stall, f.stall)
-	return errors.Join(problems...)
-}
-
-func override[T any](given bool, setting *T, value T) {
-	if given {
-		*setting = value
-	}
+	return report(cmd, preview, view.Preview)
 }
 
 // run drives a plan with progress on stderr, and closes with the summary.

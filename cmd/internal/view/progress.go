@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"time"
@@ -70,6 +71,11 @@ func (p *Progress) describe(e *journal.Event) string {
 		return "will be tried afresh"
 	case journal.TaskDropped:
 		return "dropped: " + e.Text
+	case journal.Consulted:
+		if e.Review == nil {
+			return ""
+		}
+		return fmt.Sprintf("the %s's verdict: %s", e.Text, cmp.Or(e.Review.Verdict, "none"))
 	case journal.Submitted:
 		return "a person put their work forward"
 	case journal.Told:

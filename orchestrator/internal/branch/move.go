@@ -72,3 +72,8 @@ func (b *Branch) Holds(ctx context.Context, tip string, landed journal.Candidate
 	tipTree, err := b.Repo.Tree(ctx, tip)
 	return tree == tipTree || len(conflicts) > 0, err
 }
+
+// Patch returns the difference between two commits as text.
+func (b *Branch) Patch(ctx context.Context, from, to string) (string, error) {
+	return b.Repo.Patch(ctx, from, to)
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/internal/branch"
 	"github.com/pawl-run/pawl/shared/prompts"
 	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/contracts"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 	"github.com/pawl-run/pawl/store/state"
@@ -34,7 +35,10 @@ type Facts struct {
 	// Rules are for agents that have no hooks to bring them at the right step.
 	Rules []*plan.Rule
 	Remembered
-	Retry *Retry
+	// Role is the builder's own text.
+	Role   string
+	Skills []contracts.Skill
+	Retry  *Retry
 }
 
 // Handover is what a task leaves to those that come after it.

@@ -21,6 +21,8 @@ type Executor interface {
 	Attempt(ctx context.Context, request Attempt) (Outcome, error)
 	// Recover returns the outcome of an attempt whose driver died. The request has no prompt.
 	Recover(ctx context.Context, request Attempt) (Outcome, error)
+	// Consult runs one session of a role that only reads, and throws away what it changes.
+	Consult(ctx context.Context, request Attempt) (Answer, error)
 	// Gate runs a gate on a clean checkout. An error means that there is no verdict.
 	Gate(ctx context.Context, request Gate) (journal.GateRun, error)
 }

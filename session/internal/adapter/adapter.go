@@ -31,6 +31,8 @@ type Program struct {
 	ReportsCost bool
 	// LimitsItself says that it keeps to MaxTurns and MaxCostUSD. Otherwise the session does the counting.
 	LimitsItself bool
+	// Forks says that it takes Options.Fork.
+	Forks bool
 	// Exits are the exit codes that explain what would otherwise be a crash.
 	Exits map[int]journal.Ending
 	// LoggedOut, unless nil, matches the line of stderr with which it gives up at its start for want of a login.
@@ -48,6 +50,10 @@ type Options struct {
 	MaxCostUSD    float64
 	// ReadOnly leaves the model no tool that changes a file.
 	ReadOnly bool
+	// Tools is an allowlist in pawl's names, or nil. See ToolList.
+	Tools []string
+	// Fork is the id of a session to go on from.
+	Fork string
 	// Args are the user's extra arguments.
 	Args, Extensions []string
 	MCP              []Server
@@ -62,6 +68,25 @@ type Options struct {
 
 // Server is an MCP server. It has either a URL or a Script, which is an executable that takes no arguments.
 type Server struct{ Name, Script, URL string }
+
+// ToolList gives the allowed tools in a program's own names, with commas between, or "" where all are allowed.
+// Names maps pawl's names to the program's. A tool that it lacks is left out.
+func (o Options) ToolList(names map[string]string) string {
+	tools := o.Tools
+	if tools == nil && o.ReadOnly {
+		tools = []string{"read", "grep", "find", "ls"}
+	}
+	var own []string
+	for _, tool := range tools {
+		if name := names[tool]; name != "" && !slices.Contains(own, name) {
+			own = append(own, name)
+		}
+	}
+	if len(own) == 0 && tools != nil {
+		return names["read"] // An empty list would lift the limit.
+	}
+	return strings.Join(own, ",")
+}
 
 // Getenv returns a variable of the session's environment.
 func (o Options) Getenv(name string) string {

@@ -27,7 +27,7 @@ type Adapter struct{}
 func (Adapter) Program() adapter.Program {
 	return adapter.Program{
 		Name: "claude", Install: "npm install -g @anthropic-ai/claude-code",
-		ReportsCost: true, LimitsItself: true, Refusal: refusal,
+		ReportsCost: true, LimitsItself: true, Forks: true, Refusal: refusal,
 	}
 }
 
@@ -42,8 +42,11 @@ func (Adapter) Launch(o adapter.Options) (l adapter.Launch, err error) {
 	if o.MaxCostUSD > 0 {
 		l.Flag("--max-budget-usd", strconv.FormatFloat(o.MaxCostUSD, 'f', -1, 32))
 	}
-	if o.ReadOnly {
-		l.Flag("--tools", "Read,Grep,Glob")
+	l.Flag("--tools", o.ToolList(map[string]string{
+		"read": "Read", "grep": "Grep", "find": "Glob", "ls": "Glob", "bash": "Bash", "edit": "Edit", "write": "Write", "web": "WebFetch,WebSearch",
+	}))
+	if o.Fork != "" {
+		l.Args = append(l.Args, "--resume="+o.Fork, "--fork-session")
 	}
 	if len(o.MCP) > 0 {
 		l.Flag("--mcp-config", l.Write(o.Scratch, "mcp.json", mcpConfig(o.MCP)))

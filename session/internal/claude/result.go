@@ -3,16 +3,16 @@ package claude
 import (
 	"cmp"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/pawl-run/pawl/session/internal/adapter"
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 )
 
 // ownWords tells the program's error messages from a model's last words, in releases that give no reason.
-var ownWords = regexp.MustCompile(`^(API Error|You.ve hit your|Claude (AI )?usage limit|Invalid API key|Not logged in|Credit balance|Prompt is too long)`)
+var ownWords = lazy.Regexp(`^(API Error|You.ve hit your|Claude (AI )?usage limit|Invalid API key|Not logged in|Credit balance|Prompt is too long)`)
 
 // result is the stream's last record. Its subtype is "success" even after a failed request.
 type result struct {
@@ -63,7 +63,7 @@ func (r *result) ending(subtype, failure string) journal.Ending {
 		return journal.RateLimited
 	case failure == "server_error", failure == "overloaded", r.Status >= http.StatusInternalServerError:
 		return journal.Overloaded
-	case r.IsError && (r.Reason == "api_error" || (r.Reason == "" && ownWords.MatchString(r.Text))):
+	case r.IsError && (r.Reason == "api_error" || (r.Reason == "" && ownWords().MatchString(r.Text))):
 		return adapter.Classify(r.Status, r.Text)
 	}
 	return journal.Crashed

@@ -16,7 +16,7 @@ type Adapter struct{}
 
 // Program implements adapter.Adapter.
 func (Adapter) Program() adapter.Program {
-	return adapter.Program{Name: "codex", Install: "npm install -g @openai/codex"}
+	return adapter.Program{Name: "codex", Forks: true, Install: "npm install -g @openai/codex"}
 }
 
 // Launch implements adapter.Adapter. The values of -c are TOML, whose strings can be written as JSON's.
@@ -47,7 +47,9 @@ func (Adapter) Launch(o adapter.Options) (adapter.Launch, error) {
 		// A tool that asks for approval would always be refused.
 		l.Flag("-c", fmt.Sprintf(`mcp_servers.%s={%s,default_tools_approval_mode="approve"}`, server.Name, where))
 	}
-	l.Args = slices.Concat(l.Args, o.Args, []string{"-"})
+	l.Args = append(l.Args, o.Args...)
+	l.Flag("fork", o.Fork)
+	l.Args = append(l.Args, "-")
 	if len(o.Extensions) > 0 {
 		return l, errors.New("it cannot load an extension for one run; install the plug-in in Codex, and remove extensions under [agents.codex]")
 	}

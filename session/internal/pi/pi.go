@@ -16,7 +16,7 @@ type Adapter struct{}
 
 // Program implements adapter.Adapter.
 func (Adapter) Program() adapter.Program {
-	return adapter.Program{Name: "pi", Install: "npm install -g @earendil-works/pi-coding-agent", ReportsCost: true, LoggedOut: loggedOut}
+	return adapter.Program{Name: "pi", Install: "npm install -g @earendil-works/pi-coding-agent", ReportsCost: true, Forks: true, LoggedOut: loggedOut}
 }
 
 // Launch implements adapter.Adapter.
@@ -24,9 +24,13 @@ func (Adapter) Launch(o adapter.Options) (l adapter.Launch, err error) {
 	l.Args, l.Env = []string{"--mode", "json", "-p"}, slices.Concat([]string{"PI_SKIP_VERSION_CHECK=1"}, o.Env)
 	l.Flag("--model", o.Model)
 	l.Flag("--thinking", o.Effort)
+	l.Flag("--fork", o.Fork)
+	l.Flag("--tools", o.ToolList(map[string]string{
+		"read": "read", "grep": "grep", "find": "find", "ls": "ls", "bash": "bash", "edit": "edit", "write": "write",
+	}))
 	if o.ReadOnly {
 		// The list alone would leave the tools of the user's own MCP servers.
-		l.Args = append(l.Args, "--tools", "read,grep,find,ls", "--no-mcp")
+		l.Args = append(l.Args, "--no-mcp")
 	}
 	if len(o.MCP) > 0 {
 		l.Flag("--extension", l.Write(o.Scratch, "mcp.mjs", mcpExtension(o.MCP)))

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/store/importer/internal/draft"
 )
 
@@ -28,8 +28,8 @@ const (
 )
 
 var (
-	likeJSON = regexp.MustCompile(`^\s*(\{|\[\s*\{)`)
-	likeYAML = regexp.MustCompile(`(?im)^tasks:\s*\n(\s*#.*\n)*\s*- +\w+:`)
+	likeJSON = lazy.Regexp(`^\s*(\{|\[\s*\{)`)
+	likeYAML = lazy.Regexp(`(?im)^tasks:\s*\n(\s*#.*\n)*\s*- +\w+:`)
 )
 
 // Read detects the format by the file's content, and by its name where that leaves a doubt.
@@ -41,9 +41,9 @@ func Read(in Input) (*draft.Plan, error) {
 		read = readRalphy
 	case extension == ".jsonl":
 		read = readBeads
-	case extension == ".json" || likeJSON.MatchString(in.Content):
+	case extension == ".json" || likeJSON().MatchString(in.Content):
 		read = readJSON
-	case likeYAML.MatchString(in.Content):
+	case likeYAML().MatchString(in.Content):
 		read = readRalphy
 	}
 	p, err := read(in)
@@ -97,10 +97,10 @@ func inFile(name string, err error) error {
 	return draft.Errorf(0, "%s: %v", name, err)
 }
 
-var notAWord = regexp.MustCompile(`[^\pL\pN]+`)
+var notAWord = lazy.Regexp(`[^\pL\pN]+`)
 
 // keyword drops the case, markup and punctuation of a status or a column's name.
-func keyword(s string) string { return strings.ToLower(notAWord.ReplaceAllString(s, "")) }
+func keyword(s string) string { return strings.ToLower(notAWord().ReplaceAllString(s, "")) }
 
 // setStatus takes in the status words that trackers share. Any other leaves the task to do.
 func setStatus(task *draft.Task, status string) {

@@ -2,16 +2,16 @@ package formats
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/importer/internal/draft"
 	"github.com/pawl-run/pawl/store/importer/internal/markdown"
 )
 
-var kiroBox = regexp.MustCompile(`^[*_]*(\d+[a-z]?(?:\.\d+[a-z]?)+|\d+[a-z]?\\?[.)])\.?[*_]*\s+(\S.*)$`)
+var kiroBox = lazy.Regexp(`^[*_]*(\d+[a-z]?(?:\.\d+[a-z]?)+|\d+[a-z]?\\?[.)])\.?[*_]*\s+(\S.*)$`)
 
 type kiroEntry struct {
 	markdown.Item
@@ -23,9 +23,9 @@ type kiroEntry struct {
 // readKiro takes each numbered checkbox with no numbered children for a task. The numbers, not the indentation, say what is in what.
 func (p *page) readKiro() error {
 	boxes := p.boxes()
-	numbered := slices.DeleteFunc(slices.Clone(boxes), func(item *markdown.Item) bool { return !kiroBox.MatchString(item.Text) })
+	numbered := slices.DeleteFunc(slices.Clone(boxes), func(item *markdown.Item) bool { return !kiroBox().MatchString(item.Text) })
 	outer := outermost(boxes)
-	if unnumbered := slices.DeleteFunc(slices.Clone(outer), func(item *markdown.Item) bool { return kiroBox.MatchString(item.Text) }); 2*len(unnumbered) > len(outer) {
+	if unnumbered := slices.DeleteFunc(slices.Clone(outer), func(item *markdown.Item) bool { return kiroBox().MatchString(item.Text) }); 2*len(unnumbered) > len(outer) {
 		return nil
 	}
 	var disputed, optional []string
@@ -66,7 +66,7 @@ func (p *page) readKiro() error {
 func kiroEntries(items []*markdown.Item) (entries []*kiroEntry) {
 	var last *kiroEntry
 	for _, item := range items {
-		match := kiroBox.FindStringSubmatch(item.Text)
+		match := kiroBox().FindStringSubmatch(item.Text)
 		entry := &kiroEntry{Item: *item, number: strings.TrimRight(match[1], `\.)`), title: match[2], parent: last}
 		if last != nil {
 			last.End = min(last.End, entry.Start)

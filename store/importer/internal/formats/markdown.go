@@ -2,10 +2,10 @@ package formats
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/importer/internal/draft"
 	"github.com/pawl-run/pawl/store/importer/internal/markdown"
@@ -49,17 +49,17 @@ func readMarkdown(in Input) (*draft.Plan, error) {
 }
 
 var (
-	notWork = regexp.MustCompile(`(?i)^[^\pL]*(?:\pL+ )?(?:(?:success|acceptance|exit|completion|done) (?:criteri(?:a|on)|metrics)|done (?:when|means)|definition of done|` +
+	notWork = lazy.Regexp(`(?i)^[^\pL]*(?:\pL+ )?(?:(?:success|acceptance|exit|completion|done) (?:criteri(?:a|on)|metrics)|done (?:when|means)|definition of done|` +
 		`post[- ]completion|out of scope|non[- ]?goals|validation commands?)[^\pL]*(?:$|[(:].*|\b(?:for|checklist)\b.*)`)
-	workAgain = regexp.MustCompile(`(?i)^[^\pL]*(tasks?|phase|step|stage|milestone|to-?do)\b`)
+	workAgain = lazy.Regexp(`(?i)^[^\pL]*(tasks?|phase|step|stage|milestone|to-?do)\b`)
 )
 
 func describesNoWork(label string) bool {
 	label = text.Line(label)
-	return notWork.FindString(label) == label && label != "" && !imperative.MatchString(label)
+	return notWork().FindString(label) == label && label != "" && !imperative().MatchString(label)
 }
 
-var imperative = regexp.MustCompile(`(?i)^[^\pL]*(add|write|implement|define|verify|check|update|show|track) `)
+var imperative = lazy.Regexp(`(?i)^[^\pL]*(add|write|implement|define|verify|check|update|show|track) `)
 
 // isCriterion reports whether an item says what must hold, or what is left out, rather than what to do.
 func isCriterion(item *markdown.Item) bool {
@@ -68,7 +68,7 @@ func isCriterion(item *markdown.Item) bool {
 			return true
 		}
 	}
-	for heading := item.Heading; heading != nil && !workAgain.MatchString(heading.Text); heading = heading.Parent {
+	for heading := item.Heading; heading != nil && !workAgain().MatchString(heading.Text); heading = heading.Parent {
 		if describesNoWork(heading.Text) {
 			return true
 		}
@@ -93,13 +93,13 @@ func outermost(items []*markdown.Item) (outer []*markdown.Item) {
 	return outer
 }
 
-var parallelMark = regexp.MustCompile(`(?i)^((?:\[[\w ]+\]\s*)*?)(?:\[P\]|\(P\))\s*|\s+(?:\[P\]|\(P\))$`)
+var parallelMark = lazy.Regexp(`(?i)^((?:\[[\w ]+\]\s*)*?)(?:\[P\]|\(P\))\s*|\s+(?:\[P\]|\(P\))$`)
 
 // addBox makes a task of a checkbox. Title is its text after the id.
 func (p *page) addBox(item *markdown.Item, id, title string) *draft.Task {
 	task := &draft.Task{Line: item.Start + 1, Under: item.Heading.Path()}
-	if parallelMark.MatchString(title) {
-		title, task.Group = parallelMark.ReplaceAllString(title, "$1"), "under "+strings.Join(task.Under, "\n")
+	if parallelMark().MatchString(title) {
+		title, task.Group = parallelMark().ReplaceAllString(title, "$1"), "under "+strings.Join(task.Under, "\n")
 	}
 	var outer []string
 	for parent := item.Parent; parent != nil; parent = parent.Parent {

@@ -2,11 +2,11 @@ package formats
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/store/importer/internal/draft"
 	"github.com/pawl-run/pawl/store/importer/internal/markdown"
 	"github.com/pawl-run/pawl/store/journal"
@@ -73,7 +73,7 @@ func (p *page) addRow(line int, cell func(string) string) {
 	if task.Blocked != "" {
 		task.Blocked = cmp.Or(cell("evidence"), task.Blocked)
 	}
-	switch proof, span := cell("proof"), codeSpan.FindStringSubmatch(cell("proof")); {
+	switch proof, span := cell("proof"), codeSpan().FindStringSubmatch(cell("proof")); {
 	case keyword(proof) == "owner":
 		task.Manual, task.Blocked = strings.TrimSuffix("the owner does or checks it; "+task.Blocked, "; "), ""
 	case span != nil && span[0] == proof:
@@ -96,7 +96,7 @@ func (p *page) readPlanrailsSection(heading *markdown.Heading, tables []*markdow
 	case "howtoworkthisplan":
 		p.taken = append(p.taken, heading.Span)
 	case "now":
-		if resume := resumeLine.FindStringSubmatch(p.Text(heading.Span)); resume != nil {
+		if resume := resumeLine().FindStringSubmatch(p.Text(heading.Span)); resume != nil {
 			remember(journal.Event{Type: journal.Logged, Log: &journal.Log{What: "where planrails left the plan", Next: resume[1]}}, heading.Span)
 		}
 	case "learnings":
@@ -119,14 +119,14 @@ func (p *page) readPlanrailsSection(heading *markdown.Heading, tables []*markdow
 }
 
 var (
-	resumeLine = regexp.MustCompile(`(?im)^[-* ]*RESUME\**:\**[ \t]*(.+)$`)
-	stamp      = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d))?`)
-	logHeading = regexp.MustCompile(`^\d{4}-\d\d-\d\d[ T\d:]*[—–-]*\s*(?:(\w+):)?\s*(.*)$`)
+	resumeLine = lazy.Regexp(`(?im)^[-* ]*RESUME\**:\**[ \t]*(.+)$`)
+	stamp      = lazy.Regexp(`^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d))?`)
+	logHeading = lazy.Regexp(`^\d{4}-\d\d-\d\d[ T\d:]*[—–-]*\s*(?:(\w+):)?\s*(.*)$`)
 )
 
 // stampOf reads a local date with or without a time, or gives the zero time.
 func stampOf(s string) (at time.Time) {
-	if match := stamp.FindStringSubmatch(s); match != nil {
+	if match := stamp().FindStringSubmatch(s); match != nil {
 		at, _ = time.ParseInLocation("2006-01-02 15:04", match[1]+" "+cmp.Or(match[2], "00:00"), time.Local)
 	}
 	return at.UTC()
@@ -142,7 +142,7 @@ func (p *page) readLog() error {
 		return inFile("LOG.md", err)
 	}
 	for _, heading := range document.Headings {
-		match := logHeading.FindStringSubmatch(heading.Text)
+		match := logHeading().FindStringSubmatch(heading.Text)
 		if match == nil {
 			continue
 		}

@@ -3,11 +3,11 @@ package formats
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/store/importer/internal/draft"
 )
 
@@ -49,7 +49,7 @@ func readPRD(in Input) (*draft.Plan, error) {
 			draft.Labelled("Acceptance criteria", draft.Bullets(criteria)), draft.Labelled("Notes", strings.Join(story.Notes, "\n")))
 		p.Tasks = append(p.Tasks, task)
 		for _, criterion := range criteria {
-			if match := commandInCriterion.FindStringSubmatch(criterion); match != nil && draft.LooksLikeCommand(match[1]) {
+			if match := commandInCriterion().FindStringSubmatch(criterion); match != nil && draft.LooksLikeCommand(match[1]) {
 				p.Suggested = append(p.Suggested, match[1])
 			}
 		}
@@ -58,7 +58,7 @@ func readPRD(in Input) (*draft.Plan, error) {
 	return p, nil
 }
 
-var commandInCriterion = regexp.MustCompile("^(?:[\\w ]+: )?`?([^`]+?)`? (?:passes|succeeds|exits 0)\\.?$")
+var commandInCriterion = lazy.Regexp("^(?:[\\w ]+: )?`?([^`]+?)`? (?:passes|succeeds|exits 0)\\.?$")
 
 // urgency reads a priority such as 2, "P2" or "high". One that is absent comes last.
 func urgency(priority word) float64 {

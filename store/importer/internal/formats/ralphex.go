@@ -2,17 +2,17 @@ package formats
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/store/importer/internal/draft"
 	"github.com/pawl-run/pawl/store/importer/internal/markdown"
 )
 
 var (
-	numberedSection = regexp.MustCompile(`(?i)^[^\pL\pN]*(?:task|iteration)\s*#?(\pL?\d\w*(?:[.-]\d\w*)*)(?:[*_]*\s*[-:.)–—：][*_]*\s*|\s+|[*_]*$)(.*)$`)
-	namedSection    = regexp.MustCompile(`(?i)^[^\pL\pN]*(?:task|iteration)\s+([^:]+?)\s*:\s*(.*)$`)
+	numberedSection = lazy.Regexp(`(?i)^[^\pL\pN]*(?:task|iteration)\s*#?(\pL?\d\w*(?:[.-]\d\w*)*)(?:[*_]*\s*[-:.)–—：][*_]*\s*|\s+|[*_]*$)(.*)$`)
+	namedSection    = lazy.Regexp(`(?i)^[^\pL\pN]*(?:task|iteration)\s+([^:]+?)\s*:\s*(.*)$`)
 )
 
 // readRalphex takes each "### Task" section for a task, which is finished if all of its boxes are ticked.
@@ -20,9 +20,9 @@ func (p *page) readRalphex() error {
 	var sections []*markdown.Heading
 	names := map[*markdown.Heading][]string{}
 	for _, heading := range p.Headings {
-		match := numberedSection.FindStringSubmatch(heading.Text)
+		match := numberedSection().FindStringSubmatch(heading.Text)
 		if match == nil && heading.Level == 3 && slices.ContainsFunc(p.ItemsIn(heading.Span), isBox) {
-			match = namedSection.FindStringSubmatch(heading.Text)
+			match = namedSection().FindStringSubmatch(heading.Text)
 		}
 		if isTitle := heading.Level == 1 && heading.Start == p.Headings[0].Start && heading.End == len(p.Lines); match != nil && !isTitle {
 			sections, names[heading] = append(sections, heading), match[1:]

@@ -1,10 +1,10 @@
 package formats
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/importer/internal/draft"
 	"github.com/pawl-run/pawl/store/importer/internal/markdown"
@@ -17,18 +17,18 @@ const (
 )
 
 var (
-	specKitBox   = regexp.MustCompile("(?i)^[*_`\\[]*(T\\d+[a-z]?)(?:[*_`\\]:.]+\\s*|\\s+)(\\S.*)$")
-	storyMark    = regexp.MustCompile(`(?i)^\[(US\d+)\]\s*`)
-	idOrRange    = regexp.MustCompile(`(?i)(` + specKitID + `)(?:\s*(?:-|–|\.\.+|to|through)\s*(` + specKitID + `))?`)
-	statedOrder  = regexp.MustCompile(`(?i)\b(` + specKitIDs + `)\s+(?:\([^()]*\)\s+)?` + waitsFor + `(` + specKitIDs + `)`)
-	ownOrder     = regexp.MustCompile(`(?i)\b` + waitsFor + `(` + specKitIDs + `)`)
+	specKitBox   = lazy.Regexp("(?i)^[*_`\\[]*(T\\d+[a-z]?)(?:[*_`\\]:.]+\\s*|\\s+)(\\S.*)$")
+	storyMark    = lazy.Regexp(`(?i)^\[(US\d+)\]\s*`)
+	idOrRange    = lazy.Regexp(`(?i)(` + specKitID + `)(?:\s*(?:-|–|\.\.+|to|through)\s*(` + specKitID + `))?`)
+	statedOrder  = lazy.Regexp(`(?i)\b(` + specKitIDs + `)\s+(?:\([^()]*\)\s+)?` + waitsFor + `(` + specKitIDs + `)`)
+	ownOrder     = lazy.Regexp(`(?i)\b` + waitsFor + `(` + specKitIDs + `)`)
 	inlineMarkup = strings.NewReplacer("*", "", "`", "")
 )
 
 // readSpecKit takes each checkbox with an id such as T001 for a task.
 func (p *page) readSpecKit() error {
 	boxes := p.boxes()
-	tasks := slices.DeleteFunc(slices.Clone(boxes), func(item *markdown.Item) bool { return !specKitBox.MatchString(item.Text) })
+	tasks := slices.DeleteFunc(slices.Clone(boxes), func(item *markdown.Item) bool { return !specKitBox().MatchString(item.Text) })
 	// One "T1000 support" does not make a checklist a spec-kit file.
 	if len(tasks) == 0 || 2*len(tasks) < len(outermost(boxes)) && !strings.Contains(strings.ToUpper(tasks[0].Text), "T00") {
 		return nil
@@ -39,9 +39,9 @@ func (p *page) readSpecKit() error {
 		if i+1 < len(tasks) {
 			own.End = min(own.End, tasks[i+1].Start)
 		}
-		match := specKitBox.FindStringSubmatch(item.Text)
+		match := specKitBox().FindStringSubmatch(item.Text)
 		task := p.addBox(&own, "T"+match[1][1:], match[2])
-		if story := storyMark.FindStringSubmatch(task.Title); story != nil && story[0] != task.Title {
+		if story := storyMark().FindStringSubmatch(task.Title); story != nil && story[0] != task.Title {
 			task.Stream, task.Title = strings.ToUpper(story[1]), task.Title[len(story[0]):]
 		}
 	}
@@ -57,7 +57,7 @@ func (p *page) readStatedOrder() {
 	}
 	var unknown []string
 	named := func(list string) (found []*draft.Task) {
-		for _, match := range idOrRange.FindAllStringSubmatch(strings.ToUpper(list), -1) {
+		for _, match := range idOrRange().FindAllStringSubmatch(strings.ToUpper(list), -1) {
 			first, known := position[match[1]]
 			if !known {
 				unknown = append(unknown, match[1])
@@ -78,8 +78,8 @@ func (p *page) readStatedOrder() {
 		}
 	}
 	for _, task := range tasks {
-		own := statedOrder.ReplaceAllString(inlineMarkup.Replace(task.Title+"\n"+task.Prompt), "")
-		for _, match := range ownOrder.FindAllStringSubmatch(own, -1) {
+		own := statedOrder().ReplaceAllString(inlineMarkup.Replace(task.Title+"\n"+task.Prompt), "")
+		for _, match := range ownOrder().FindAllStringSubmatch(own, -1) {
 			link([]*draft.Task{task}, match[1])
 		}
 	}
@@ -87,7 +87,7 @@ func (p *page) readStatedOrder() {
 		if p.Inert(i) {
 			continue
 		}
-		for _, match := range statedOrder.FindAllStringSubmatch(inlineMarkup.Replace(line), -1) {
+		for _, match := range statedOrder().FindAllStringSubmatch(inlineMarkup.Replace(line), -1) {
 			link(named(match[1]), match[2])
 		}
 	}

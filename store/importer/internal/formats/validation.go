@@ -1,10 +1,10 @@
 package formats
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/importer/internal/draft"
@@ -12,17 +12,17 @@ import (
 )
 
 var (
-	validationHeading = regexp.MustCompile(`^\d*validationcommands?$`)
-	codeSpan          = regexp.MustCompile("``(.+?)``|`([^`]+)`")
-	onlyJoins         = regexp.MustCompile(`(?i)^([\s,;.&+]|and|then)*$`)
-	setsTheScene      = regexp.MustCompile(`^(cd|export|source|\.|set) [^;&|]*$|^\w+=\S*$`)
-	trailingComment   = regexp.MustCompile(`\s+#\s[^"']*$`)
+	validationHeading = lazy.Regexp(`^\d*validationcommands?$`)
+	codeSpan          = lazy.Regexp("``(.+?)``|`([^`]+)`")
+	onlyJoins         = lazy.Regexp(`(?i)^([\s,;.&+]|and|then)*$`)
+	setsTheScene      = lazy.Regexp(`^(cd|export|source|\.|set) [^;&|]*$|^\w+=\S*$`)
+	trailingComment   = lazy.Regexp(`\s+#\s[^"']*$`)
 )
 
 // readValidation makes checks of the commands under "Validation Commands" that can serve as gates.
 func (p *page) readValidation() {
 	for i, heading := range p.Headings {
-		if !validationHeading.MatchString(keyword(heading.Text)) {
+		if !validationHeading().MatchString(keyword(heading.Text)) {
 			continue
 		}
 		// Task sections may follow at a lower level.
@@ -44,10 +44,10 @@ func (p *page) readValidation() {
 
 func (p *page) readCommands(section markdown.Span) {
 	for _, item := range p.ItemsIn(section) {
-		p.readCommandLine(item.Text, codeSpan.ReplaceAllString(item.Label, ""))
+		p.readCommandLine(item.Text, codeSpan().ReplaceAllString(item.Label, ""))
 	}
 	for i := section.Start; i < section.End; i++ {
-		if line := strings.TrimSpace(p.Lines[i]); !p.Inert(i) && line != "" && codeSpan.FindString(line) == line {
+		if line := strings.TrimSpace(p.Lines[i]); !p.Inert(i) && line != "" && codeSpan().FindString(line) == line {
 			p.readCommandLine(line, "")
 		}
 	}
@@ -59,7 +59,7 @@ func (p *page) readCommands(section markdown.Span) {
 }
 
 func (p *page) readCommandLine(line, label string) {
-	spans, remark := codeSpan.FindAllStringSubmatch(line, -1), codeSpan.ReplaceAllString(line, " ")
+	spans, remark := codeSpan().FindAllStringSubmatch(line, -1), codeSpan().ReplaceAllString(line, " ")
 	commands := make([]string, len(spans))
 	for i, span := range spans {
 		commands[i] = strings.TrimPrefix(strings.TrimSpace(span[1]+span[2]), "$ ")
@@ -67,7 +67,7 @@ func (p *page) readCommandLine(line, label string) {
 	switch {
 	case len(spans) == 0 && draft.LooksLikeCommand(line):
 		commands = []string{line}
-	case len(spans) > 0 && onlyJoins.MatchString(remark):
+	case len(spans) > 0 && onlyJoins().MatchString(remark):
 	case len(spans) == 1 && (draft.LooksLikeCommand(commands[0]) || strings.HasPrefix(line, "`") && strings.Contains(commands[0], " ")):
 	default:
 		p.plan.Guess("%q is not made a check: it is not plainly one command", text.Clip(line, 120))
@@ -92,14 +92,14 @@ func (p *page) readScript(fence *markdown.Fence) {
 			remark = ""
 			continue
 		}
-		remark += trailingComment.FindString(line)
-		command += trailingComment.ReplaceAllString(line, "")
+		remark += trailingComment().FindString(line)
+		command += trailingComment().ReplaceAllString(line, "")
 		const longest = 4000
 		if unfinished := strings.HasSuffix(command, `\`) || isUnfinished(command); unfinished && len(command) < longest {
 			command += "\n"
 			continue
 		}
-		if setsTheScene.MatchString(command) && len(scene) < longest {
+		if setsTheScene().MatchString(command) && len(scene) < longest {
 			scene += command + " && "
 		} else {
 			p.addCheck(scene, command, remark)
@@ -113,10 +113,10 @@ func (p *page) readScript(fence *markdown.Fence) {
 	}
 }
 
-var opensMore = regexp.MustCompile(`(&&|\||[({])$|^(if|for|while|case|\(|\{)\s|<<`)
+var opensMore = lazy.Regexp(`(&&|\||[({])$|^(if|for|while|case|\(|\{)\s|<<`)
 
 func isUnfinished(command string) bool {
-	return opensMore.MatchString(command) && shell.Check(command) != nil
+	return opensMore().MatchString(command) && shell.Check(command) != nil
 }
 
 func (p *page) addCheck(scene, command, remark string) {

@@ -24,7 +24,7 @@ func (w *word) UnmarshalJSON(data []byte) error {
 			return err
 		}
 	default:
-		s = string(data)
+		s = strings.TrimSuffix(string(data), ".0") // Some writers spell every number with a point.
 	}
 	*w = word(strings.TrimSpace(s))
 	return nil

@@ -3,7 +3,6 @@
 package markdown
 
 import (
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 
+	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/store/importer/internal/draft"
 )
 
@@ -67,14 +67,14 @@ type Document struct {
 
 const maxNesting = 64
 
-var tooDeep = regexp.MustCompile(`^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){65}[ \t]*[^-* \t]`)
+var tooDeep = lazy.Regexp(`^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){65}[ \t]*[^-* \t]`)
 
 // Parse reads text whose lines end in LF.
 func Parse(content string) (*Document, error) {
 	d := &Document{Lines: strings.Split(content, "\n")}
 	d.inert = make([]bool, len(d.Lines))
 	for i, line := range regular(d.Lines) {
-		if tooDeep.MatchString(line) {
+		if tooDeep().MatchString(line) {
 			return nil, nestingError(i)
 		}
 		d.starts, d.source = append(d.starts, len(d.source)), append(append(d.source, line...), '\n')
@@ -168,14 +168,14 @@ func (d *Document) markInert(span Span) {
 	}
 }
 
-var box = regexp.MustCompile(`^\[(.)\](\*)?(?: |$)`)
+var box = lazy.Regexp(`^\[(.)\](\*)?(?: |$)`)
 
 func (d *Document) addItem(node *ast.ListItem, span Span, parent *Item) *Item {
 	item := &Item{Span: span, Body: span.Start + 1, Parent: parent, Heading: d.lastHeading()}
 	if first := node.FirstChild(); isProse(first) {
 		item.Text, item.Body = strings.Join(d.linesOf(first), " "), min(span.End, d.lineOf(first)+first.Lines().Len())
 	}
-	if match := box.FindStringSubmatch(item.Text); match != nil && strings.Contains(marks, match[1]) {
+	if match := box().FindStringSubmatch(item.Text); match != nil && strings.Contains(marks, match[1]) {
 		item.Box, item.Ticked, item.Optional = true, strings.Contains(ticks, match[1]), match[2] != ""
 		item.Text = item.Text[len(match[0]):]
 	}
@@ -215,8 +215,8 @@ func (d *Document) Text(span Span) string {
 }
 
 var (
-	comment    = regexp.MustCompile(`(?s)<!--.*?-->`)
-	blankLines = regexp.MustCompile(`\n(?:[ \t]*\n){2,}`)
+	comment    = lazy.Regexp(`(?s)<!--.*?-->`)
+	blankLines = lazy.Regexp(`\n(?:[ \t]*\n){2,}`)
 )
 
 // Without returns the text outside the spans, with no comments.
@@ -225,7 +225,7 @@ func (d *Document) Without(spans []Span) string {
 	for _, span := range spans {
 		clear(lines[span.Start:span.End])
 	}
-	return strings.TrimSpace(blankLines.ReplaceAllString(comment.ReplaceAllString(strings.Join(lines, "\n"), ""), "\n\n"))
+	return strings.TrimSpace(blankLines().ReplaceAllString(comment().ReplaceAllString(strings.Join(lines, "\n"), ""), "\n\n"))
 }
 
 // Path lists the headings down to this one. A nil heading has none.

@@ -1,9 +1,11 @@
 package markdown
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pawl-run/pawl/shared/lazy"
+	"github.com/pawl-run/pawl/shared/text"
 )
 
 const (
@@ -14,40 +16,40 @@ const (
 
 var (
 	falseSpaces  = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2003", " ", "\u3000", " ", "\u200b", "", "\ufeff", "")
-	looseBox     = regexp.MustCompile(`^([ \t]*)(?:\\?[-*+•◦▪‣·–—]|\d{1,9}[.)])?[ \t]*\\?\[[ \t]*([-~/` + ticks + `]?)\x{fe0f}?[ \t]*\\?\](\\?\*[ \t])?[ \t]*`)
-	drawnBox     = regexp.MustCompile(`^([ \t]*(?:[-*+•][ \t]*)?)([☐☑☒])\x{fe0f}?`)
-	looseHeading = regexp.MustCompile(`^(#{2,6})(\pL)`)
-	frontMatter  = regexp.MustCompile(`^[\w-]+:(\s|$)`)
+	looseBox     = lazy.Regexp(`^([ \t]*)(?:\\?[-*+•◦▪‣·–—]|\d{1,9}[.)])?[ \t]*\\?\[[ \t]*([-~/` + ticks + `]?)\x{fe0f}?[ \t]*\\?\](\\?\*[ \t])?[ \t]*`)
+	drawnBox     = lazy.Regexp(`^([ \t]*(?:[-*+•][ \t]*)?)([☐☑☒])\x{fe0f}?`)
+	looseHeading = lazy.Regexp(`^(#{2,6})(\pL)`)
+	frontMatter  = lazy.Regexp(`^[\w-]+:(\s|$)`)
 	// CommonMark takes all up to the next blank line for HTML.
-	wrapper    = regexp.MustCompile(`(?i)^\s*</?(details|summary|div)\b.*>\s*$`)
-	quoteMarks = regexp.MustCompile(`^[ \t>]*`)
+	wrapper    = lazy.Regexp(`(?i)^\s*</?(details|summary|div)\b.*>\s*$`)
+	quoteMarks = lazy.Regexp(`^[ \t>]*`)
 )
 
 // regular respells, line for line, what people take for a checkbox or a heading and CommonMark does not.
 func regular(lines []string) []string {
 	lines = slices.Clone(lines)
 	for i := range lines {
-		lines[i] = falseSpaces.Replace(lines[i])
+		lines[i] = falseSpaces.Replace(text.Clean(lines[i]))
 	}
 	lines = dedent(lines)
-	if len(lines) > 2 && lines[0] == "---" && frontMatter.MatchString(lines[1]) {
+	if len(lines) > 2 && lines[0] == "---" && frontMatter().MatchString(lines[1]) {
 		clear(lines[:slices.Index(lines[1:], "---")+2])
 	}
 	for i, line := range lines {
-		lines[i], _ = respellBox(looseHeading.ReplaceAllString(wrapper.ReplaceAllString(line, ""), "$1 $2"))
+		lines[i], _ = respellBox(looseHeading().ReplaceAllString(wrapper().ReplaceAllString(line, ""), "$1 $2"))
 	}
 	return lines
 }
 
 func respellBox(line string) (_ string, isBox bool) {
-	if drawn := drawnBox.FindStringSubmatch(line); drawn != nil {
+	if drawn := drawnBox().FindStringSubmatch(line); drawn != nil {
 		mark := "[x]"
 		if drawn[2] == "☐" {
 			mark = "[ ]"
 		}
 		line = drawn[1] + mark + line[len(drawn[0]):]
 	}
-	match := looseBox.FindStringSubmatch(line)
+	match := looseBox().FindStringSubmatch(line)
 	if match == nil {
 		return line, false
 	}
@@ -69,7 +71,7 @@ func respellBox(line string) (_ string, isBox bool) {
 
 // LooksLikeBox reports whether a reader would take the line for a checkbox, wherever it stands.
 func LooksLikeBox(line string) bool {
-	_, isBox := respellBox(quoteMarks.ReplaceAllString(falseSpaces.Replace(line), ""))
+	_, isBox := respellBox(quoteMarks().ReplaceAllString(falseSpaces.Replace(text.Clean(line)), ""))
 	return isBox
 }
 

@@ -1,8 +1,9 @@
 package markdown
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/pawl-run/pawl/shared/lazy"
 )
 
 // Table is a header and its rows.
@@ -18,17 +19,17 @@ type Row struct {
 	Cells []string
 }
 
-var delimiterRow = regexp.MustCompile(`^\s*\|[\s:|]*-[\s:|-]*$`)
+var delimiterRow = lazy.Regexp(`^\s*\|[\s:|]*-[\s:|-]*$`)
 
 // Tables reads tables as planrails does, not as GitHub does: a pipe in a code span splits no cell, and a blank line ends no table.
 func (d *Document) Tables() (tables []*Table) {
 	var open *Table
 	for i, line := range d.Lines {
 		switch line = strings.TrimSpace(line); {
-		case line == "" || delimiterRow.MatchString(line):
+		case line == "" || delimiterRow().MatchString(line):
 		case d.inert[i] || line[0] != '|':
 			open = nil
-		case open == nil || i+1 < len(d.Lines) && delimiterRow.MatchString(d.Lines[i+1]):
+		case open == nil || i+1 < len(d.Lines) && delimiterRow().MatchString(d.Lines[i+1]):
 			open = &Table{Span: Span{i, i + 1}, Header: cells(line)}
 			tables = append(tables, open)
 		default:
@@ -38,10 +39,10 @@ func (d *Document) Tables() (tables []*Table) {
 	return tables
 }
 
-var cellToken = regexp.MustCompile("\\\\\\||\\||`+|\\\\|[^|`\\\\]+")
+var cellToken = lazy.Regexp("\\\\\\||\\||`+|\\\\|[^|`\\\\]+")
 
 func cells(row string) (cells []string) {
-	tokens := cellToken.FindAllString(row[1:], -1)
+	tokens := cellToken().FindAllString(row[1:], -1)
 	last := map[string]int{}
 	for i, token := range tokens {
 		last[token] = i

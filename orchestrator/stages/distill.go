@@ -1,0 +1,98 @@
+package stages
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/pawl-run/pawl/orchestrator/driver"
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/prompts"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
+)
+
+// Distilled is what the learn stage recorded.
+type Distilled struct {
+	// Already is true if the stage had been done for this tip, and nothing was.
+	Already bool                `json:"already"`
+	Leads   []*journal.Learning `json:"leads"`
+	DryRun  *driver.Reply       `json:"dry_run,omitempty"`
+}
+
+func learned(p *project.Plan) bool {
+	return p.Store.Distilled != nil && p.Store.Distilled.Commit == p.Store.Tip()
+}
+
+const maxLeads = 20
+
+// Distill has the recapper compare a plan with what landed, and records what it finds as leads. With skip it only marks the stage as done.
+func (c Crew) Distill(ctx context.Context, p *project.Plan, skip bool) (Distilled, error) {
+	result, st := Distilled{Already: learned(p), Leads: []*journal.Learning{}}, p.Store
+	mark := journal.Event{Type: journal.Distilled, Commit: st.Tip()}
+	switch {
+	case result.Already || skip && c.DryRun:
+		return result, nil
+	case skip:
+		mark.By, mark.Text = journal.Owner, "skipped"
+		return result, st.Record(mark)
+	case len(st.Steps) == 0:
+		return result, project.Refuse("nothing of plan %s has landed, so there is nothing to learn from; run it first, or pass --skip", p.ID)
+	}
+	diff, err := p.Project.Repo.Patch(ctx, st.Start(), st.Tip())
+	if err != nil {
+		return result, err
+	}
+	var known strings.Builder
+	for _, l := range st.Learnings {
+		fmt.Fprintf(&known, "%s (%s): %s\n", l.ID, l.Standing, l.What)
+	}
+	role := c.Contracts.RoleOf("learn")
+	reply, err := c.consult(ctx, driver.Question{
+		Role: role, Triggers: []string{"stage:learn", "command:learn"}, Commit: st.Tip(), Plan: p.ID, Store: st,
+		Text: prompts.Render("distill", struct {
+			Plan                 *plan.Plan
+			History, Diff, Known string
+		}{p.Plan, history(p), diff, known.String()}),
+	})
+	if err != nil || c.DryRun {
+		result.DryRun = &reply
+		return result, err
+	}
+	var said struct {
+		Learnings []struct{ What, Rule, When string }
+	}
+	if err := json.Unmarshal([]byte(reply.Payload), &said); err != nil || said.Learnings == nil {
+		return result, project.Refuse("the %s's answer is no JSON with a list of learnings, and nothing was recorded; try again, or pass --skip", role.Name)
+	}
+	var events []journal.Event
+	for _, l := range said.Learnings[:min(len(said.Learnings), maxLeads)] {
+		short := func(s string) string { return text.Clip(text.Line(s), 1000) }
+		lead := &journal.Learning{What: short(l.What), Rule: short(l.Rule), When: short(l.When), Enforcement: "prose", Standing: journal.Lead, Author: role.Name}
+		if lead.What != "" && !strings.Contains(known.String(), ": "+lead.What+"\n") {
+			result.Leads, events = append(result.Leads, lead), append(events, journal.Event{Type: journal.Learned, By: journal.Agent, Learning: lead})
+		}
+	}
+	return result, st.Record(append(events, mark)...)
+}
+
+func history(p *project.Plan) string {
+	var out strings.Builder
+	for _, task := range p.Tasks {
+		now := p.Store.Task(task.ID)
+		fmt.Fprintf(&out, "%s: %s\n  asked: %s\n  files: %s\n", task.ID, task.Title, text.Clip(text.Line(task.Prompt), 600), text.List(task.Files, 10))
+		for _, attempt := range now.Attempts {
+			if attempt.Setback != nil {
+				fmt.Fprintf(&out, "  attempt %d was sent back: %s %s\n", attempt.Number, attempt.Setback.Reason, text.Clip(text.Line(attempt.Setback.Output), 400))
+			}
+		}
+		if now.DropReason != "" {
+			fmt.Fprintf(&out, "  dropped: %s\n", now.DropReason)
+		} else if now.Work != nil {
+			fmt.Fprintf(&out, "  changed: %s\n", text.List(now.Work.Changed, 15))
+		}
+	}
+	return out.String()
+}
