@@ -82,7 +82,8 @@ func (h *hub) takeFault(r *http.Request) (how string) {
 	h.Lock()
 	defer h.Unlock()
 	if i := slices.IndexFunc(h.faults, func(f hubFault) bool { return f.request.MatchString(fmt.Sprintf("%s %s %s", r.Method, r.URL, body)) }); i >= 0 {
-		how, h.faults = h.faults[i].how, slices.Delete(h.faults, i, i+1)
+		how = h.faults[i].how
+		h.faults = slices.Delete(h.faults, i, i+1)
 	}
 	if how == "push" {
 		_ = h.commit(h.newestPull().head, "late.txt", "late")

@@ -99,4 +99,3 @@ func connectSite(ctx context.Context, proj *project.Project) (site, error) {
 	}
 	return s, err
 }
-

@@ -72,7 +72,7 @@ func (c *courier) gates() []*plan.Gate {
 }
 
 // prove refuses unless all the gates pass on a commit, which what names.
-func (c *courier) prove(ctx context.Context, commit, tree, what string) error {
+func (c *courier) prove(ctx context.Context, commit, tree, what, cure string) error {
 	executor, err := local.Open(ctx, c.Project, c.settings)
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (c *courier) prove(ctx context.Context, commit, tree, what string) error {
 				return err
 			}
 			return project.Refuse("`%s` fails on %s (%s), so nothing was moved; %s. The output is in %s\n%s",
-				gate.Name(), what, run.Reason, c.mend(), c.Dir.GateLog(run.Log), run.Tail)
+				gate.Name(), what, run.Reason, cure, c.Dir.GateLog(run.Log), run.Tail)
 		}, "prove %s with `%s`", what, gate.Name()); err != nil {
 			return err
 		}
@@ -137,5 +137,5 @@ func (c *courier) provedMerge(ctx context.Context, onto, name string) (commit, t
 	if err != nil {
 		return "", "", err
 	}
-	return commit, tree, c.prove(ctx, commit, tree, c.Branch()+" merged with "+name)
+	return commit, tree, c.prove(ctx, commit, tree, c.Branch()+" merged with "+name, c.mend())
 }

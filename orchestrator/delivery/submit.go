@@ -99,7 +99,7 @@ func (c *courier) push(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := c.prove(ctx, tip, tree, c.Branch()); err != nil {
+	if err := c.prove(ctx, tip, tree, c.Branch(), "add a task that mends it, and `pawl run "+c.ID+"`"); err != nil {
 		return err
 	}
 	update := git.Update{Ref: git.BranchRef(c.Branch()), Commit: tip, Old: theirs}
