@@ -25,6 +25,8 @@ type Review struct {
 	// Report and LastWords are the session's claims.
 	Report    *journal.Report `json:"report,omitempty"`
 	LastWords string          `json:"last_words,omitempty"`
+	// Approval is the commentator's last word, where the work was reviewed.
+	Approval *journal.Review `json:"approval,omitempty"`
 	// Warnings are what a reader should look at.
 	Warnings []string `json:"warnings"`
 }
@@ -61,6 +63,9 @@ func reviewOf(ctx context.Context, p *project.Plan, task *plan.Task, now *state.
 	}
 	if attempt := now.Author(); attempt != nil {
 		r.Report, r.LastWords = attempt.Report, attempt.Session.LastWords
+		if n := len(attempt.Reviews); n > 0 {
+			r.Approval = attempt.Reviews[n-1]
+		}
 		if attempt.Session.Ending != journal.Finished {
 			r.Warnings = append(r.Warnings, "its session "+attempt.Session.Explain())
 		}

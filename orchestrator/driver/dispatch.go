@@ -241,10 +241,7 @@ func (d *driver) startSession(task *plan.Task) {
 	if agent.TakesHooks() {
 		request.Hooks = brief.ForHooks(d.plan, d.rules, d.store.State, task, d.root)
 	}
-	if own, ok := d.gates.own[task.ID]; ok && request.Number == 1 {
-		q := question{proof: own, on: d.tip, task: task.ID, since: d.store.Seq}
-		d.gates.trials = append(d.gates.trials, trial{q, q.id()})
-	}
+	d.tryBeforeWork(task.ID, d.tip)
 	ctx, stop := context.WithCancel(d.ctx)
 	d.dispatcher.sessions[task.ID] = stop
 	d.lookout.began(task.ID)

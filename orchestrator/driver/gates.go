@@ -60,6 +60,7 @@ type gateRunner struct {
 	running map[string]*gateJob // by run id
 	// trials are gates to try on the tree before their task's work.
 	trials []trial
+	tried map[string]bool // by task
 }
 
 type trial struct {
@@ -73,7 +74,7 @@ type gateJob struct {
 }
 
 func newGateRunner(p *plan.Plan) gateRunner {
-	g := gateRunner{own: map[string]proof{}, running: map[string]*gateJob{}}
+	g := gateRunner{own: map[string]proof{}, running: map[string]*gateJob{}, tried: map[string]bool{}}
 	for _, gate := range p.CheckGates() {
 		g.checks = append(g.checks, newProof(gate, nil))
 	}
@@ -168,6 +169,14 @@ func (d *driver) startGate(id string, q question) {
 			}
 		}
 	})
+}
+
+// tryBeforeWork has a task's own gate tried on a tree without its work, once in a run.
+func (d *driver) tryBeforeWork(task string, before checkout) {
+	if own, ok := d.gates.own[task]; ok && !d.gates.tried[task] {
+		q := question{proof: own, on: before, task: task, since: d.store.Seq}
+		d.gates.tried[task], d.gates.trials = true, append(d.gates.trials, trial{q, q.id()})
+	}
 }
 
 // tryGatesBeforeWork asks for the trials that can still show that a gate is able to fail.

@@ -44,6 +44,8 @@ type Options struct {
 	Observe func(*journal.Event)
 	Say     func(string)
 
+	// builderProfile is that of the builder's role, where the settings define it.
+	builderProfile string
 	// landOnly asks for no task, and so only lands what is queued.
 	landOnly bool
 }

@@ -48,6 +48,7 @@ func prepare(ctx context.Context, p *project.Plan, options Options, repo *git.Re
 	d := newDriver(ctx, p.Plan, p.Store, rules, options)
 	d.root, d.history, d.executor = repo.Root, s.branch, executor
 	if d.contracts, err = contracts.Load(repo.Root, options.Config.Bindings); err == nil {
+		d.builderProfile = d.standIn(d.contracts.RoleOf("implement")).Profile
 		d.wanted, err = options.selection(p, d.scheduler)
 	}
 	if err != nil {

@@ -35,9 +35,14 @@ func (o *Options) switchTo(c choice, profile string) choice {
 
 // choose gives a task its profile. The more particular choice wins: task, flags, plan, settings.
 func (o *Options) choose(p *plan.Plan, task *plan.Task) (choice, error) {
+	builder := o.builderProfile
+	if task.ID == "" { // It stands in for another role.
+		builder = ""
+	}
 	c := choice{Profile: config.Profile{Agent: o.Config.Agent, Model: o.Config.Model}}
 	for _, level := range []struct{ profile, agent, command, model string }{
 		{profile: o.Config.Profile},
+		{profile: builder},
 		{p.Profile, p.Agent, "", p.Model},
 		{o.Profile, o.Agent, o.AgentCommand, o.Model},
 		{task.Profile, task.Agent, "", task.Model},

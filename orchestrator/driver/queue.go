@@ -293,7 +293,9 @@ func (d *driver) land(e *entry, answers []journal.Answer) {
 	if !d.check(err) || d.store.Landing == nil {
 		return
 	}
-	d.queue.moving = true
+	if d.queue.moving = true; candidate.Hand == nil {
+		d.tryBeforeWork(e.task.ID, e.build.before) // The run that had its session may have died first.
+	}
 	ctx := context.WithoutCancel(d.ctx)
 	d.beside(func() func() {
 		moveErr := d.history.Move(ctx, candidate.Onto, candidate.Commit)

@@ -45,8 +45,7 @@ func (c Crew) Ask(ctx context.Context, name, question string) (driver.Reply, err
 	if err != nil {
 		return driver.Reply{}, err
 	}
-	// No plan can have this id.
-	return c.consult(ctx, driver.Question{Role: role, Triggers: []string{"command:ask"}, Text: question, Plan: ".ask"})
+	return c.consult(ctx, driver.Question{Role: role, Triggers: []string{"command:ask"}, Text: question, Plan: journal.NoPlan})
 }
 
 // Goal is what a plan is drafted for.

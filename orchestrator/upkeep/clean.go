@@ -37,7 +37,7 @@ func Clean(ctx context.Context, p *project.Project, age time.Duration, dryRun bo
 	if err != nil {
 		return result, err
 	}
-	for _, id := range journal.Known(p.Repo.CommonDir) {
+	for _, id := range append(journal.Known(p.Repo.CommonDir), journal.NoPlan) {
 		dir := journal.DirOf(p.Repo.CommonDir, id)
 		store, err := state.Open(dir, "")
 		if err != nil || dir.Running() {
@@ -58,7 +58,7 @@ func Clean(ctx context.Context, p *project.Project, age time.Duration, dryRun bo
 	return result, nil
 }
 
-// spentLogs lists the sessions of done tasks, and the gate logs that explain no open task's setback.
+// spentLogs lists the sessions of done tasks and of roles that only read, and the gate logs that explain no open task's setback.
 func spentLogs(dir journal.Dir, st *state.State) (paths []string) {
 	needed := map[string]bool{}
 	for id, task := range st.Tasks() {
@@ -69,6 +69,11 @@ func spentLogs(dir journal.Dir, st *state.State) (paths []string) {
 				needed[st.GateRun(attempt.Setback.GateRun).Log] = true
 			}
 		}
+	}
+	roles := filepath.Dir(dir.Consultation("", "", time.Time{}))
+	consultations, _ := os.ReadDir(roles)
+	for _, consultation := range consultations {
+		paths = append(paths, filepath.Join(roles, consultation.Name()))
 	}
 	logs, _ := os.ReadDir(filepath.Dir(dir.GateLog("any")))
 	for _, log := range logs {

@@ -178,7 +178,8 @@ func TestTheExitFileNeedsNoDriver(t *testing.T) {
 
 func TestJobsGetDefaultSignalActions(t *testing.T) {
 	needsLinux(t)
-	_, err := drive(t, `exec grep -Eq '^SigIgn:\s0+$' /proc/self/status`)
+	// Signals 32 and 33 are the C library's own. GNU make leaves them ignored, and no program can undo that.
+	_, err := drive(t, `exec grep -Eq '^SigIgn:\s0{7}[01][08]0{7}$' /proc/self/status`)
 	require.NoError(t, err)
 }
 

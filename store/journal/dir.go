@@ -17,6 +17,9 @@ import (
 // Dir is the folder that holds a plan's journal, and its prompts and logs beside it.
 type Dir string
 
+// NoPlan is the id, which no plan can have, under which sessions that belong to none keep their logs.
+const NoPlan = ".ask"
+
 // DirOf returns the folder of the plan with that id, in the repository with that git directory.
 func DirOf(commonDir, planID string) Dir { return Dir(filepath.Join(commonDir, "pawl", planID)) }
 

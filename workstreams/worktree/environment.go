@@ -46,7 +46,8 @@ const defaultPath = "/usr/local/bin:/usr/bin:/bin"
 // sessionVariables are set anew for each process. Inherited from an outer run, they would mislead.
 var sessionVariables = []string{
 	"PWD", "OLDPWD", "PAWL_PLAN", "PAWL_TASK", "PAWL_ATTEMPT", "PAWL_ROLE", "PAWL_SLOT", "PAWL_PORT",
-	"PAWL_PROMPT_FILE", "PAWL_REPORT", "PAWL_OUTBOX", "PAWL_MODEL", "PAWL_EFFORT",
+	"PAWL_PROMPT_FILE", "PAWL_REPORT", "PAWL_OUTBOX", "PAWL_MODEL", "PAWL_EFFORT", "PAWL_MAX_TURNS", "PAWL_READ_ONLY",
+	"PAWL_WEBHOOK", // A secret that only the driver needs.
 }
 
 // without drops the variables, and the entries of lists such as PATH, that lead into one of the folders.

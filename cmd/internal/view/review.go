@@ -61,6 +61,9 @@ func Reviews(reviews []audit.Review) string {
 			}
 		}
 		p.claims(r, slices.DeleteFunc(slices.Clone(r.Conditions), byPawl))
+		if r.Approval != nil {
+			p.line("  Review: %s %s", cmp.Or(r.Approval.Verdict, "no verdict"), text.Line(text.List(r.Approval.Findings, 5)))
+		}
 		p.line("")
 	}
 	if len(reviews) == 0 {

@@ -206,6 +206,9 @@ func (p *page) next(s status.Plan, continuation string) {
 	command := func(purpose, format string, args ...any) {
 		p.line("  %s    # %s", fmt.Sprintf(format, args...), purpose)
 	}
+	if s.Lifecycle == journal.Proposed {
+		command("once you have read the draft", "pawl approve %s", s.ID)
+	}
 	if failed := s.With(status.Failed); len(failed) > 0 {
 		command("see what happened", "pawl logs %s %s", s.ID, failed[0].ID)
 		command("or `task drop` with --reason", "pawl task retry %s %s --note \"…\"", s.ID, failed[0].ID)
@@ -244,6 +247,6 @@ func (p *page) next(s status.Plan, continuation string) {
 		command("read what landed", "git log --stat %s..%s", git.Short(s.Start), s.Branch)
 	}
 	if done > 0 && len(s.Broken) == 0 && s.Moved == "" && done+len(s.With(status.Dropped)) == len(s.Tasks) {
-		command("take it", "git merge %s", s.Branch)
+		command("merge it, if the gates pass on the result", "pawl land %s", s.ID)
 	}
 }

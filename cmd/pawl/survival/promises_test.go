@@ -37,7 +37,7 @@ func (s *site) requireAllLandedOnce(ids ...string) {
 	commits := strings.Split(s.capture("git", "log", "--format=%s %H", "main..pawl/repo"), "\n")
 	var recorded, landed []string
 	for _, event := range s.events(journal.Landed) {
-		recorded, landed = append(recorded, event.Task+" "+event.Candidate.Commit), append(landed, event.Task)
+		recorded, landed = append(recorded, event.Task+" "+event.Commit), append(landed, event.Task)
 	}
 	require.ElementsMatch(s, ids, landed)
 	require.ElementsMatch(s, recorded, commits)
