@@ -24,7 +24,8 @@ func (d *driver) reviews(task *plan.Task) bool {
 	if task.Review != nil {
 		return *task.Review
 	}
-	return d.Review || d.plan.Review || d.Config.Review
+	// Work that a review sent back answers to one, even in a run that was not asked to review.
+	return d.store.Task(task.ID).Rounds > 0 || d.Review || d.plan.Review || d.Config.Review
 }
 
 // judgeReview gives the verdict on a session's candidate whose gates have passed, and asks for one if there is none.
