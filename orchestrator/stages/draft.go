@@ -116,11 +116,21 @@ func (c Crew) Draft(ctx context.Context, goal Goal) (Drafted, error) {
 		// A person may have a reason for a gate that cannot fail. An architect has none.
 		if parsed != nil && !slices.ContainsFunc(found, func(p plan.Problem) bool { return strings.Contains(p.Message, "cannot fail") }) {
 			drafted.Text, drafted.Warnings = previous, append(drafted.Warnings, found...)
-			return drafted, plan.Write(source, []byte(previous))
+			return drafted, saveDraft(store, source, previous)
 		}
 		problems = found.Error()
 	}
 	return drafted, project.Refuse("the architect gave no valid plan in %d sessions, and nothing was saved; say more in the goal, and try again. The last had:\n%s", draftTries, problems)
+}
+
+// saveDraft writes under the journal's lock, so that an approval given meanwhile never covers a text that no one has read.
+func saveDraft(store *state.Store, source plan.Source, text string) error {
+	return store.Decide(func() ([]journal.Event, error) {
+		if store.Lifecycle != journal.Proposed {
+			return nil, project.Refuse("plan %s stopped being a draft while the architect worked, so it stays as it was; edit %s to change it", source.ID, source.Name)
+		}
+		return nil, plan.Write(source, []byte(text))
+	})
 }
 
 // previousDraft returns the text that is to be revised, and takes the goal from the journal where none was given.
