@@ -133,7 +133,7 @@ func (f *stageFlags) runObjective(cmd *cobra.Command, proj *project.Project, id 
 			exit = driver.ExitBudget
 			continue
 		}
-		f.Budget = allowance.Or(asked)
+		f.Budget = plan.Budget{Cost: tighter(allowance.Cost, asked.Cost), Tokens: tighter(allowance.Tokens, asked.Tokens), Time: tighter(allowance.Time, asked.Time)}
 		err = f.step(cmd, proj, node)
 		code := exitCode(driver.ExitCode(err))
 		if err != nil && !errors.As(err, &code) {
@@ -147,6 +147,9 @@ func (f *stageFlags) runObjective(cmd *cobra.Command, proj *project.Project, id 
 		}
 	}
 }
+
+// tighter is the lower of two limits, of which zero is none.
+func tighter[T ~int64 | ~float64](a, b T) T { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 func (f *stageFlags) step(cmd *cobra.Command, proj *project.Project, node stages.NodeProgress) error {
 	if node.Stage != "plan" {
