@@ -81,6 +81,8 @@ func (d *driver) explain(id string, waits map[string]schedule.Wait, live bool) E
 	e, now := Explanation{Task: id}, d.store.Task(id)
 	wait, waiting := waits[id]
 	switch {
+	case now.Phase == state.Idle && d.store.Lifecycle == journal.Proposed:
+		e.Why = "its plan is a draft that waits for your approval: `pawl approve " + d.plan.ID + "`"
 	case waiting:
 		e.Why, e.Wait = wait.String(), &wait
 	case now.Phase == state.Idle && live:

@@ -16,6 +16,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/status"
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/journal"
 )
 
 //go:embed report.html
@@ -76,6 +77,9 @@ func arrange(r report.Report) document {
 	slices.SortStableFunc(d.BySpend, func(a, b task) int { return int(1e6 * (spent(b) - spent(a))) })
 	for i := range d.BySpend {
 		d.BySpend[i].Share = 100 * spent(d.BySpend[i]) / max(spent(d.BySpend[0]), 1e-9)
+	}
+	if r.Lifecycle == journal.Proposed {
+		d.Alerts = append(d.Alerts, "The plan is a draft that waits for your approval: `pawl approve "+r.ID+"`.")
 	}
 	if r.Moved != "" {
 		d.Alerts = append(d.Alerts, r.Moved)
