@@ -24,8 +24,10 @@ func (d *driver) reviews(task *plan.Task) bool {
 	if task.Review != nil {
 		return *task.Review
 	}
-	// Work that a review sent back answers to one, even in a run that was not asked to review.
-	return d.store.Task(task.ID).Rounds > 0 || d.Review || d.plan.Review || d.Config.Review
+	// A review that was cut short, or sent work back, goes on even in a run that was not asked to review.
+	now := d.store.Task(task.ID)
+	begun := now.Rounds > 0 || now.Author() != nil && len(now.Author().Reviews) > 0
+	return begun || d.Review || d.plan.Review || d.Config.Review
 }
 
 // judgeReview gives the verdict on a session's candidate whose gates have passed, and asks for one if there is none.
@@ -40,6 +42,7 @@ func (d *driver) judgeReview(e *entry) finding {
 			return finding{decided: true, setback: &journal.Setback{
 				Kind: journal.Reviewed, Reason: "the review asks for changes", Output: "- " + strings.Join(review.Findings, "\n- "),
 			}}
+		case review.Ending == journal.Interrupted:
 		case review.Ending.Excused():
 			refused++
 		default:
@@ -84,7 +87,7 @@ func (d *driver) startReview(e *entry) {
 		answer, err := d.review(d.ctx, request, task, candidate, earlier)
 		return func() {
 			delete(d.queue.reviews, task.ID)
-			if !d.check(err) || answer.Session.Ending == journal.Interrupted {
+			if !d.check(err) {
 				return
 			}
 			events := d.consulted(request, &answer)

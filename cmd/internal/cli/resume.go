@@ -92,7 +92,9 @@ func objectiveCommand() *cobra.Command {
 	var f stageFlags
 	drive := f.register(&cobra.Command{
 		Use: "run [ID]", Short: "Take every safe next step, and stop where a person must approve or merge", Args: arguments(0, 1),
-		RunE: onProject(func(cmd *cobra.Command, proj *project.Project, args []string) error { return f.runObjective(cmd, proj, first(args)) }),
+		RunE: onProject(func(cmd *cobra.Command, proj *project.Project, args []string) error {
+			return f.runObjective(cmd, proj, first(args))
+		}),
 	})
 	return family("objective", "Work that takes several plans", create,
 		showing("show", "Show where each node stands", view.Objective), showing("next", "Say what can be done now", view.ObjectiveNext), drive)
