@@ -60,7 +60,7 @@ type gateRunner struct {
 	running map[string]*gateJob // by run id
 	// trials are gates to try on the tree before their task's work.
 	trials []trial
-	tried map[string]bool // by task
+	tried  map[string]bool // by task
 }
 
 type trial struct {

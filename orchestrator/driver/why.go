@@ -25,11 +25,11 @@ type Explanation struct {
 	Wait *schedule.Wait `json:"wait,omitempty"`
 }
 
-// request is what the journal keeps of the options, for Why. An agent's command may hold a secret, and is not kept.
+// request is what the journal keeps of the options, for Why and for resuming. An agent's command may hold a secret, and is not kept.
 func (o *Options) request() *journal.Request {
 	return &journal.Request{
 		Tasks: o.Tasks, Streams: o.Streams, MaxTasks: o.MaxTasks, Profile: o.Profile, Agent: o.Agent, Command: o.AgentCommand != "",
-		Budget: o.Budget, TaskBudget: o.TaskBudget,
+		Review: o.Review, Budget: o.Budget, TaskBudget: o.TaskBudget,
 	}
 }
 

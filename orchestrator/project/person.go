@@ -51,8 +51,11 @@ func (p *Plan) RequireOpen() error {
 
 // RequireApproved refuses a plan that an agent drafted and no person has approved. Whatever runs a plan's commands asks first.
 func (p *Plan) RequireApproved() error {
-	if p.Store.Lifecycle == journal.Proposed {
-		return Refuse("plan %s is a draft that waits for your approval; read %s, and then run `pawl approve %[1]s`", p.ID, p.Source.Name)
+	if !p.Store.Unapproved {
+		return nil
 	}
-	return nil
+	if p.Store.Lifecycle.Over() {
+		return Refuse("plan %s was %s before anyone approved it, so its commands are not run; draft another with `pawl plan`", p.ID, p.Store.Lifecycle)
+	}
+	return Refuse("plan %s is a draft that waits for your approval; read %s, and then run `pawl approve %[1]s`", p.ID, p.Source.Name)
 }

@@ -131,8 +131,10 @@ func timelineOf(p *project.Plan) (spans []Span, err error) {
 			started[e.Task] = e.At
 		case e.Type == journal.AttemptEnded && e.Session != nil:
 			// The end of a session whose driver died is recorded much later than it came.
-			spans = append(spans, Span{e.Task, "session", "session " + e.Session.Explain(), e.Session.Ending == journal.Finished,
-				started[e.Task], started[e.Task].Add(min(e.At.Sub(started[e.Task]), e.Session.Duration+time.Minute))})
+			spans = append(spans, Span{
+				e.Task, "session", "session " + e.Session.Explain(), e.Session.Ending == journal.Finished,
+				started[e.Task], started[e.Task].Add(min(e.At.Sub(started[e.Task]), e.Session.Duration+time.Minute)),
+			})
 		case e.Type == journal.GateRan && e.GateRun != nil:
 			run := e.GateRun
 			spans = append(spans, Span{e.Task, "gate", text.Clip(run.Gate.Name(), 80) + ": " + string(run.Result), run.Result == journal.Pass, e.At.Add(-run.Duration), e.At})

@@ -154,6 +154,7 @@ type Request struct {
 	Agent    string   `json:"agent,omitempty"`
 	// Command is true where the agent was given as a shell command.
 	Command    bool        `json:"command,omitempty"`
+	Review     bool        `json:"review,omitempty"`
 	Budget     plan.Budget `json:"budget,omitzero"`
 	TaskBudget plan.Budget `json:"task_budget,omitzero"`
 }

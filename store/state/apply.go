@@ -42,7 +42,9 @@ func (s *State) Apply(e *journal.Event) {
 	case journal.LifecycleChanged:
 		s.PreviousLifecycle, s.Lifecycle = s.Lifecycle, e.Lifecycle
 		if e.Lifecycle == journal.Proposed {
-			s.Goal = *e
+			s.Goal, s.Unapproved = *e, true
+		} else if s.PreviousLifecycle == journal.Proposed && e.Lifecycle == journal.Draft {
+			s.Unapproved = false
 		}
 	case journal.Distilled:
 		s.Distilled = e

@@ -36,6 +36,8 @@ type State struct {
 	Memory
 	// Lifecycle is the plan's stage, and PreviousLifecycle the one before it.
 	Lifecycle, PreviousLifecycle journal.Lifecycle
+	// Unapproved is true for an agent's draft that no person has approved, even once it is abandoned.
+	Unapproved bool
 	// Goal is the event with which the plan was last proposed, and Distilled that with which it was last learned from.
 	Goal      journal.Event
 	Distilled *journal.Event

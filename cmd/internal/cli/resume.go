@@ -54,8 +54,12 @@ func (f *stageFlags) runStage(cmd *cobra.Command, proj *project.Project, arg, st
 		case "address":
 			return address(cmd, p, f.Options, f.dryRun)
 		}
+		options := f.runFlags
+		if last := p.Store.LastRun; last != nil && last.Request != nil && last.Request.Review {
+			options.Review = true
+		}
 		// Only a run must find every task proved.
-		return usePlan(cmd, arg, plan.Options{ExtraChecks: p.ExtraChecks}, func(p *project.Plan) error { return f.drive(cmd, p, "run") })
+		return usePlan(cmd, arg, plan.Options{ExtraChecks: p.ExtraChecks}, func(p *project.Plan) error { return options.drive(cmd, p, "run") })
 	})
 }
 
