@@ -13,6 +13,7 @@ import (
 
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/session/hooks"
+	"github.com/pawl-run/pawl/shared/paths"
 )
 
 // settings is an agent's JSON file, in which only pawl's own hooks are ever changed.
@@ -59,7 +60,7 @@ func (s *settings) write(want []hooks.Hook) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	path := project.RealPath(s.path)
+	path := paths.Real(s.path)
 	if value == "" && path == s.path {
 		defer os.Remove(filepath.Dir(path)) // Only if it is empty.
 		return true, os.Remove(path)

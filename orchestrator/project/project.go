@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/paths"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/importer"
 	"github.com/pawl-run/pawl/store/journal"
@@ -44,22 +45,11 @@ func (p *Project) StateDir() (string, error) {
 		}
 		base = filepath.Join(home, ".local", "state")
 	}
-	dir := RealPath(filepath.Join(base, "pawl"))
+	dir := paths.Real(filepath.Join(base, "pawl"))
 	if strings.HasPrefix(dir, p.Repo.Root+"/") {
 		return "", fmt.Errorf("worktrees would go to %s, inside your checkout; set XDG_STATE_HOME to a folder outside it", dir)
 	}
 	return dir, nil
-}
-
-// RealPath resolves the links in as much of a path as exists.
-func RealPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(RealPath(parent), filepath.Base(path))
-	}
-	return path
 }
 
 // Sources lists the plans in their usual places, and the other plan files that have a journal.

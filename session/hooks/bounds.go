@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pawl-run/pawl/shared/glob"
+	"github.com/pawl-run/pawl/shared/paths"
 )
 
 // refuseEdit saves a session from finding out at its end. What may land is judged on its diff, whatever is let through here.
@@ -37,8 +38,8 @@ func (s *run) protects(file string) bool {
 func (s *run) isOpen(path string) bool {
 	depth := func(folders ...string) (deepest int) {
 		for _, folder := range folders {
-			if _, inside := within(realPath(folder), path); inside && filepath.IsAbs(folder) {
-				deepest = max(deepest, len(realPath(folder)))
+			if _, inside := within(paths.Real(folder), path); inside && filepath.IsAbs(folder) {
+				deepest = max(deepest, len(paths.Real(folder)))
 			}
 		}
 		return deepest

@@ -10,13 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pawl-run/pawl/shared/paths"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/state"
 )
 
 // checkoutWithJournal has the one plan shop.
 func checkoutWithJournal(t *testing.T) (Checkout, func(journal.Event)) {
-	root := realPath(t.TempDir())
+	root := paths.Real(t.TempDir())
 	k := Checkout{Root: root, CommonDir: root + "/.git"}
 	store, err := state.Open(journal.DirOf(k.CommonDir, "shop"), "plan.toml")
 	require.NoError(t, err)

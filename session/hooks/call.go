@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/pawl-run/pawl/shared/paths"
 )
 
 // maxPayload leaves room for the content of any file that a model could write.
@@ -85,19 +87,19 @@ func (c *call) patched(headings ...string) (files []string) {
 
 // paths are the files that the tool works on, absolute and with their links resolved.
 func (c *call) paths() []string {
-	paths := c.patched("Add File", "Update File", "Delete File", "Move to")
+	named := c.patched("Add File", "Update File", "Delete File", "Move to")
 	if file := cmp.Or(c.Input.File, c.Input.Notebook); file != "" {
-		paths = append(paths, file)
+		named = append(named, file)
 	}
-	for i, path := range paths {
+	for i, path := range named {
 		if rest, inHome := strings.CutPrefix(path, "~/"); inHome && c.Tool != patchTool {
 			path = filepath.Join(os.Getenv("HOME"), rest)
 		} else if !filepath.IsAbs(path) {
 			path = filepath.Join(c.Cwd, path)
 		}
-		paths[i] = realPath(path)
+		named[i] = paths.Real(path)
 	}
-	return paths
+	return named
 }
 
 // filesIn are those of the tool's paths that lie in root, relative to it.
@@ -113,15 +115,4 @@ func (c *call) filesIn(root string) (files []string) {
 func within(folder, path string) (name string, inside bool) {
 	name, err := filepath.Rel(folder, path)
 	return name, err == nil && filepath.IsLocal(name)
-}
-
-// realPath resolves the links in as much of a path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pawl-run/pawl/shared/paths"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 )
@@ -29,7 +30,7 @@ func checkoutAt(dir string) (_ Checkout, found bool) {
 		}
 		return path
 	}
-	for dir = realPath(dir); ; dir = filepath.Dir(dir) {
+	for dir = paths.Real(dir); ; dir = filepath.Dir(dir) {
 		gitDir := filepath.Join(dir, ".git")
 		if _, err := os.Stat(gitDir); err == nil {
 			if linked := follow(gitDir, "gitdir: ", dir); linked != "" {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pawl-run/pawl/shared/paths"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/outbox"
@@ -67,7 +68,7 @@ func serveRun(c *call, folder string) (r reply, err error) {
 	if err := json.Unmarshal(data, &s); err != nil {
 		return r, err
 	}
-	s.Worktree = realPath(s.Worktree)
+	s.Worktree = paths.Real(s.Worktree)
 	err = remember(folder, memoryFile, func(m *memory) {
 		switch c.Event {
 		case sessionStart:

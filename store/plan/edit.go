@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pawl-run/pawl/shared/paths"
 	"github.com/pawl-run/pawl/store/internal/tomlfile"
 )
 
@@ -110,7 +111,7 @@ func (f *File) DropCondition(id string) error {
 
 // Save replaces the file, whole or not at all.
 func (f *File) Save() error {
-	path := realPath(f.src.Path)
+	path := paths.Real(f.src.Path)
 	info, err := os.Stat(path)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pawl-run/pawl/shared/paths"
 	"github.com/pawl-run/pawl/shared/text"
 )
 
@@ -127,7 +128,7 @@ func sourceAt(root, path string) Source {
 	// The root comes from git with its links resolved, and the working directory may not.
 	// A plan that is linked into the repository keeps the name it has there.
 	if _, inside := relative(root, path); !inside {
-		root, path = realPath(root), filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+		root, path = paths.Real(root), filepath.Join(paths.Real(filepath.Dir(path)), filepath.Base(path))
 	}
 	source := Source{ID: idOfPath(path), Path: path, Name: path}
 	if name, inside := relative(root, path); inside {
@@ -139,13 +140,6 @@ func sourceAt(root, path string) Source {
 func relative(root, path string) (name string, inside bool) {
 	name, err := filepath.Rel(root, path)
 	return name, err == nil && filepath.IsLocal(name)
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 // isFile is true of pipes and devices too, so that Load can say what is wrong with them.

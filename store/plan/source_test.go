@@ -8,11 +8,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pawl-run/pawl/shared/paths"
 )
 
 func repository(t *testing.T, files ...string) string {
 	t.Helper()
-	root := filepath.Join(realPath(t.TempDir()), "My repo")
+	root := filepath.Join(paths.Real(t.TempDir()), "My repo")
 	for _, file := range files {
 		path := filepath.Join(root, file)
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/paths"
 )
 
 // Environment is the user's, less whatever points into their checkout, plus the slot's number and ports.
@@ -25,7 +26,7 @@ func (s *Slot) environment(venv string, first ...string) []string {
 	root := s.pool.repo.Root
 	unwanted := []string{root}
 	if user := os.Getenv("VIRTUAL_ENV"); user != "" && (venv != "" || findUserVenv(root) != nil) {
-		unwanted = append(unwanted, realPath(user))
+		unwanted = append(unwanted, paths.Real(user))
 	}
 	env := without(git.WithoutLocation(os.Environ()), unwanted)
 	env = append(env, "PWD="+s.Dir, "PAWL_SLOT="+strconv.Itoa(s.number), "PAWL_PORT="+strconv.Itoa(s.port()))
@@ -53,7 +54,7 @@ var sessionVariables = []string{
 // without drops the variables, and the entries of lists such as PATH, that lead into one of the folders.
 func without(env, folders []string) []string {
 	leadsIn := func(value string) bool {
-		return filepath.IsAbs(value) && slices.ContainsFunc(folders, func(folder string) bool { return within(realPath(value), folder) })
+		return filepath.IsAbs(value) && slices.ContainsFunc(folders, func(folder string) bool { return within(paths.Real(value), folder) })
 	}
 	kept := make([]string, 0, len(env))
 	for _, entry := range env {
@@ -76,15 +77,3 @@ func without(env, folders []string) []string {
 }
 
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
-
-// realPath resolves the links in as much of path as exists.
-func realPath(path string) string {
-	path = filepath.Clean(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
-}

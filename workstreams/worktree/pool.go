@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/paths"
 	"github.com/pawl-run/pawl/store/config"
 )
 
@@ -58,7 +59,7 @@ func Home(stateDir string, repo *git.Repo) string {
 	}, name)
 	sum := sha256.Sum256([]byte(repo.CommonDir))
 	// Git knows a worktree by its path without links.
-	return realPath(filepath.Join(stateDir, "worktrees", fmt.Sprintf("%.40s-%x", name, sum[:4])))
+	return paths.Real(filepath.Join(stateDir, "worktrees", fmt.Sprintf("%.40s-%x", name, sum[:4])))
 }
 
 // NewPool returns the pool of a repository. It creates nothing yet.

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/pawl-run/pawl/shared/paths"
 )
 
 // userVenv is an active virtualenv that lies in the user's checkout, or has it installed as editable.
@@ -33,7 +35,7 @@ var absolutePath = regexp.MustCompile(`(?m)(^|['"])/[^'"\n]*`)
 func (v *userVenv) redirect(hook []byte, root, dir string) []byte {
 	return absolutePath.ReplaceAllFunc(hook, func(match []byte) []byte {
 		quote, path, _ := strings.Cut(string(match), "/")
-		if resolved := realPath("/" + path); within(resolved, root) && !within(resolved, realPath(v.dir)) {
+		if resolved := paths.Real("/" + path); within(resolved, root) && !within(resolved, paths.Real(v.dir)) {
 			return []byte(quote + dir + resolved[len(root):])
 		}
 		return match
@@ -51,7 +53,7 @@ func findUserVenv(root string) *userVenv {
 	}
 	venv := &userVenv{dir: dir, site: sites[0]}
 	venv.hooks, _ = doublestar.Glob(os.DirFS(dir), venv.site+"/{*.pth,__editable__*.py,_*editable*.py}")
-	leadsIn := within(realPath(dir), root)
+	leadsIn := within(paths.Real(dir), root)
 	for _, hook := range venv.hooks {
 		content, _ := os.ReadFile(filepath.Join(dir, hook))
 		leadsIn = leadsIn || !bytes.Equal(content, venv.redirect(content, root, ""))
@@ -103,7 +105,7 @@ func standInForProgram(userVenv, standIn, name string) error {
 	if info, err := os.Lstat(from); err == nil && info.Mode().IsRegular() && info.Size() < largestScript {
 		script, err := os.ReadFile(from)
 		if err == nil && bytes.HasPrefix(script, []byte("#!")) {
-			for _, spelling := range []string{userVenv, realPath(userVenv)} {
+			for _, spelling := range []string{userVenv, paths.Real(userVenv)} {
 				script = bytes.ReplaceAll(script, []byte(spelling+"/bin/"), []byte(standIn+"/bin/"))
 			}
 			return os.WriteFile(to, script, info.Mode().Perm())
