@@ -45,6 +45,8 @@ func (f *stageFlags) runStage(cmd *cobra.Command, proj *project.Project, arg, st
 	}
 	crew.Options.Say(fmt.Sprintf("stage %s: %s", stage, crew.Contracts.Stage(stage).Summary))
 	return usePlan(cmd, arg, plan.Options{ExtraChecks: f.Checks, Lenient: true}, func(p *project.Plan) error {
+		options := f.runFlags
+		options.Budget = f.budgetOver(p.Budget)
 		switch stage {
 		case "learn":
 			return distill(cmd, f, p, false)
@@ -52,9 +54,8 @@ func (f *stageFlags) runStage(cmd *cobra.Command, proj *project.Project, arg, st
 			result, err := delivery.Submit(cmd.Context(), p, f.dryRun)
 			return reportDelivery(cmd, result, err)
 		case "address":
-			return address(cmd, p, f.Options, f.dryRun)
+			return address(cmd, p, options.Options, f.dryRun)
 		}
-		options := f.runFlags
 		if last := p.Store.LastRun; last != nil && last.Request != nil && last.Request.Review {
 			options.Review = true
 		}
@@ -120,7 +121,7 @@ func survey(cmd *cobra.Command, proj *project.Project, id string) (stages.Progre
 // runObjective takes each node's each stage at most once, so that it ends whatever the stages do.
 // A node that fails holds back only those after it.
 func (f *stageFlags) runObjective(cmd *cobra.Command, proj *project.Project, id string) error {
-	asked, taken, exit := f.Budget, map[stages.Next]bool{}, driver.ExitDone
+	taken, exit := map[stages.Next]bool{}, driver.ExitDone
 	for {
 		progress, err := survey(cmd, proj, id)
 		if err != nil {
@@ -139,7 +140,7 @@ func (f *stageFlags) runObjective(cmd *cobra.Command, proj *project.Project, id 
 			exit = driver.ExitBudget
 			continue
 		}
-		f.Budget = plan.Budget{Cost: tighter(allowance.Cost, asked.Cost), Tokens: tighter(allowance.Tokens, asked.Tokens), Time: tighter(allowance.Time, asked.Time)}
+		f.allowance = allowance
 		err = f.step(cmd, proj, node)
 		code := exitCode(driver.ExitCode(err))
 		if err != nil && !errors.As(err, &code) {
@@ -152,6 +153,15 @@ func (f *stageFlags) runObjective(cmd *cobra.Command, proj *project.Project, id 
 			exit = int(code)
 		}
 	}
+}
+
+// budgetOver is the flags' budget, lowered to the objective's allowance. That never lifts a plan's own, or the settings'.
+func (f *stageFlags) budgetOver(own plan.Budget) plan.Budget {
+	if f.allowance == (plan.Budget{}) {
+		return f.Budget
+	}
+	b := f.Budget.Or(own).Or(f.Config.Budget)
+	return plan.Budget{Cost: tighter(f.allowance.Cost, b.Cost), Tokens: tighter(f.allowance.Tokens, b.Tokens), Time: tighter(f.allowance.Time, b.Time)}
 }
 
 // tighter is the lower of two limits, of which zero is none.

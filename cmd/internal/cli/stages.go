@@ -23,6 +23,8 @@ import (
 type stageFlags struct {
 	runFlags
 	fork string
+	// allowance is what an objective has left for the node at hand.
+	allowance plan.Budget
 }
 
 func (f *stageFlags) registerRole(cmd *cobra.Command) *cobra.Command {
@@ -39,6 +41,7 @@ func (f *stageFlags) crew(cmd *cobra.Command, proj *project.Project) (stages.Cre
 	}
 	crew := stages.Crew{Project: proj, Options: f.Options, Fork: f.fork, DryRun: f.dryRun}
 	crew.Options.Say = view.NewProgress(cmd.ErrOrStderr(), nil).Say
+	crew.Options.Budget = f.budgetOver(plan.Budget{})
 	var err error
 	crew.Contracts, err = contracts.Load(proj.Repo.Root, f.Config.Bindings)
 	return crew, err
