@@ -42,8 +42,9 @@ BENCH ?= .
 bench:
 	go test -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 90m ./cmd/pawl/bench
 
+# A cache shared with another checkout gives findings under its paths, which no exclusion matches.
 lint:
 	go vet ./...
 	go vet -tags $(TAGS) ./...
 	GOOS=darwin go vet -tags $(TAGS) ./...
-	golangci-lint run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" golangci-lint run
