@@ -110,9 +110,10 @@ func TestTheMachineIsKeptAwakeForAsLongAsTheRunLives(t *testing.T) {
 func TestAFileThatCannotGrowLosesNothing(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, tasks("true", "A", "B"))
-	// The limit rises by a block a run, and so cuts the journal at one place after another.
+	// The limit rises with each run, and so cuts the journal at one place after another. A restart itself writes
+	// about a block, so the steps must grow: else the runs can make no headway until the cap on interruptions fails a task.
 	blocks := 1
-	for ; ; blocks++ {
+	for ; ; blocks += 1 + blocks/8 {
 		r := s.start(fmt.Sprintf(`exec > >(cat); exec 2>&1; %s; ulimit -f %d`, mayStopSessions, blocks), ledgerAgent)
 		if r.wait() == 0 {
 			break
