@@ -29,16 +29,8 @@ type AddressOptions struct {
 // Then it answers and resolves the threads whose tasks landed. Afterwards p lacks the new tasks, so load it again.
 func Address(ctx context.Context, p *project.Plan, options AddressOptions) (Result, error) {
 	return deliver(ctx, p, options.DryRun, func(c *courier) error {
-		pull, err := c.requireOpenPull(ctx)
-		if pull == nil {
-			return err
-		}
-		// Work on a branch that someone else has moved could not be pushed.
-		if err := c.publish(ctx, pull); err != nil {
-			return err
-		}
-		items, err := c.feedback(ctx, pull)
-		if err != nil {
+		items, found, err := c.publishForFeedback(ctx)
+		if !found {
 			return err
 		}
 		open := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return c.Store.Task(it.task.ID).Settled() })
@@ -105,18 +97,25 @@ func (c *courier) work(ctx context.Context, run func(*project.Plan) error) (err 
 
 // conclude asks the forge afresh, as a run is long: a thread that has grown meanwhile has another task, and stays open.
 func (c *courier) conclude(ctx context.Context) error {
-	pull, err := c.requireOpenPull(ctx)
-	if pull == nil {
-		return err
-	}
-	if err := c.publish(ctx, pull); err != nil {
-		return err
-	}
-	items, err := c.feedback(ctx, pull)
-	if err != nil {
+	items, found, err := c.publishForFeedback(ctx)
+	if !found {
 		return err
 	}
 	return c.answer(ctx, items)
+}
+
+// publishForFeedback pushes first, as work on a branch that someone else has moved could not be pushed later.
+// Found is false on an error, and where there is no open pull request.
+func (c *courier) publishForFeedback(ctx context.Context) (items []item, found bool, err error) {
+	pull, err := c.requireOpenPull(ctx)
+	if pull == nil {
+		return nil, false, err
+	}
+	if err := c.publish(ctx, pull); err != nil {
+		return nil, false, err
+	}
+	items, err = c.feedback(ctx, pull)
+	return items, err == nil, err
 }
 
 func (c *courier) answer(ctx context.Context, items []item) error {
