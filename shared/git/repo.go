@@ -165,5 +165,10 @@ func lines(out string) []string {
 
 func nulJoined(items []string) string { return strings.Join(items, "\x00") + "\x00" }
 
+// IsID reports whether text is a whole object id, and so neither an option, a ref nor a path.
+func IsID(text string) bool {
+	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
+}
+
 // Short abbreviates an object id for people.
 func Short(id string) string { return id[:min(len(id), 10)] }

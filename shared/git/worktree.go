@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Worktree is a detached worktree that pawl lends to programs it does not trust to be tidy.
@@ -78,7 +79,7 @@ func (w *Worktree) resetKnown(ctx context.Context, commit string, keep []string)
 	was := w.known
 	usable := was.tree != "" && (was.saved || !was.keeps && w.untouched())
 	w.known = known{}
-	if !usable || w.forgetBorrower(ctx) != nil || w.detach(ctx, commit, resetMark) != nil {
+	if !usable || w.forgetBorrower(ctx) != nil || w.startHead(ctx, commit) != nil {
 		return false
 	}
 	if was.saved {
@@ -139,6 +140,25 @@ func (w *Worktree) reset(ctx context.Context, commit string, keep []string) erro
 func (w *Worktree) detach(ctx context.Context, commit, why string) error {
 	_, err := w.repo.runWith(ctx, w.borrowersCall(), "update-ref", "--no-deref", "--create-reflog", "-m", why, "HEAD", commit)
 	return err
+}
+
+// startHead detaches HEAD at a commit that is known to exist. Where refs are files it writes them itself,
+// which saves a git process for every session and gate run.
+func (w *Worktree) startHead(ctx context.Context, commit string) error {
+	if !IsID(commit) || isDir(filepath.Join(w.admin, "reftable")) {
+		return w.detach(ctx, commit, resetMark)
+	}
+	head := filepath.Join(w.admin, "HEAD")
+	if have, _ := os.ReadFile(head); !isRegular(head) || string(have) != commit+"\n" {
+		if err := os.WriteFile(head+".lock", []byte(commit+"\n"), 0o600); err != nil {
+			return err
+		}
+		if err := os.Rename(head+".lock", head); err != nil {
+			return err
+		}
+	}
+	entry := fmt.Sprintf("%s %[1]s pawl <pawl@localhost> %d +0000\t%s\n", commit, time.Now().Unix(), resetMark)
+	return os.WriteFile(filepath.Join(w.admin, "logs", "HEAD"), []byte(entry), 0o600)
 }
 
 // forgetBorrower drops all the git state that a borrower may have left, and mends the .git link.

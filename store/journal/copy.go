@@ -18,7 +18,7 @@ func (d Dir) Bytes() ([]byte, error) {
 
 // Extend makes the journal a copy of one that goes on where it ends. It changes nothing if that one is damaged, or does not.
 func (d Dir) Extend(longer []byte) error {
-	_, end, err := decode(longer, position{})
+	_, end, err := decode(longer, position{}, nil)
 	if err != nil {
 		return fmt.Errorf("the other journal cannot be read: %w", err)
 	}

@@ -69,7 +69,7 @@ func (d Dir) opening() Event {
 	}
 	defer file.Close()
 	line, _ := bufio.NewReader(file).ReadBytes('\n')
-	if events, _, _ := decode(line, position{}); len(events) == 1 && events[0].Type == Opened {
+	if events, _, _ := decode(line, position{}, nil); len(events) == 1 && events[0].Type == Opened {
 		return Event{Text: events[0].Text, Tag: events[0].Tag}
 	}
 	return Event{}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -74,7 +75,8 @@ type position struct {
 
 // decode reads the whole lines at the start of data. What follows the last newline is a write
 // that is torn or still under way, and is left for later. On an error, the position names the line before the bad one.
-func decode(data []byte, at position) ([]Event, position, error) {
+// The events overwrite those in room.
+func decode(data []byte, at position, room []Event) ([]Event, position, error) {
 	lines := bytes.Split(data, []byte("\n"))
 	lines = lines[:len(lines)-1]
 	end := at
@@ -85,7 +87,7 @@ func decode(data []byte, at position) ([]Event, position, error) {
 		}
 		end = position{offset: end.offset + int64(len(line)) + 1, seq: end.seq + 1, sum: sum}
 	}
-	events, faults := parse(lines)
+	events, faults := parse(lines, room)
 	for i := range events {
 		if faults[i] == nil && events[i].Seq != at.seq+1+i {
 			faults[i] = fmt.Errorf("it is numbered %d", events[i].Seq)
@@ -98,13 +100,14 @@ func decode(data []byte, at position) ([]Event, position, error) {
 }
 
 // parse is nearly all of the cost of reading a long journal, so it uses every core and a faster decoder than the standard one.
-func parse(lines [][]byte) ([]Event, []error) {
-	events, faults := make([]Event, len(lines)), make([]error, len(lines))
+func parse(lines [][]byte, room []Event) ([]Event, []error) {
+	events, faults := slices.Grow(room[:0], len(lines))[:len(lines)], make([]error, len(lines))
 	const linesPerWorker = 256
 	var workers conc.WaitGroup
 	for first := 0; first < len(lines); first += linesPerWorker {
 		workers.Go(func() {
 			for i := first; i < min(first+linesPerWorker, len(lines)); i++ {
+				events[i] = Event{}
 				faults[i] = fastjson.Unmarshal(lines[i], &events[i])
 			}
 		})

@@ -6,7 +6,7 @@ import (
 	"github.com/pawl-run/pawl/store/journal"
 )
 
-// Apply folds in the next event. It takes the event over. One that lacks what its type needs changes nothing.
+// Apply folds in the next event. It takes over what the event points to. One that lacks what its type needs changes nothing.
 func (s *State) Apply(e *journal.Event) {
 	s.Seq = e.Seq
 	if e.Origin != "" {
@@ -47,7 +47,7 @@ func (s *State) Apply(e *journal.Event) {
 			s.Unapproved = false
 		}
 	case journal.Distilled:
-		s.Distilled = e
+		s.Distilled = new(*e)
 	case journal.Consulted:
 		s.consult(e)
 	case journal.Paused:

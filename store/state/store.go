@@ -36,7 +36,12 @@ func (s *Store) apply(e *journal.Event) {
 }
 
 // Refresh takes in what other processes appended.
-func (s *Store) Refresh() error { return s.journal.Read(s.apply) }
+func (s *Store) Refresh() error {
+	if s.Observe != nil {
+		return s.journal.Read(s.apply)
+	}
+	return s.journal.Scan(s.apply)
+}
 
 // Record appends events that hold whatever others have appended.
 func (s *Store) Record(events ...journal.Event) error {
