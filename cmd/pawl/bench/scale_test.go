@@ -19,17 +19,12 @@ import (
 	"github.com/pawl-run/pawl/store/state"
 )
 
-// measure runs pawl, and returns its median seconds and the median peak, in MB, of its process tree.
-func (r *rig) measure(rounds int, before func(), args ...string) (seconds, megabytes float64) {
-	var times, peaks []float64
-	for range rounds {
-		before()
-		exit, err := proc.Supervise(r.b.Context(), proc.Job{Command: proc.Command{Argv: append([]string{scratch + "/bin/pawl"}, args...), Dir: r.dir, Env: r.env}})
-		require.NoError(r.b, err)
-		require.Zero(r.b, exit.Code)
-		times, peaks = append(times, exit.Duration.Seconds()), append(peaks, float64(exit.PeakMemory)/1e6)
-	}
-	return median(times), median(peaks)
+// measure runs pawl once, and returns its seconds and the peak, in MB, of its process tree.
+func (r *rig) measure(args ...string) (seconds, megabytes float64) {
+	exit, err := proc.Supervise(r.b.Context(), proc.Job{Command: proc.Command{Argv: append([]string{scratch + "/bin/pawl"}, args...), Dir: r.dir, Env: r.env}})
+	require.NoError(r.b, err)
+	require.Zero(r.b, exit.Code)
+	return exit.Duration.Seconds(), float64(exit.PeakMemory) / 1e6
 }
 
 // chains gives each task but every tenth a dependency.
@@ -40,21 +35,39 @@ func chains(n int) string {
 	return fmt.Sprintf(`after = ["T%d"]`, n-1)
 }
 
-func BenchmarkTenTimesTheTasks(b *testing.B) {
-	r := newRig(b, 50)
-	compare := func(what string, size, rounds int, before func(), args ...string) {
-		var seconds, megabytes [2]float64
+// againstATenth sets a command on a plan against the same on a tenth of it. They take turns, as a machine's speed drifts.
+func (r *rig) againstATenth(what string, size, rounds int, before func(), args ...string) {
+	var seconds, megabytes [2][]float64
+	for range rounds {
 		for i, count := range []int{size / 10, size} {
 			r.write("../scale.toml", withCheck(check, tasks(1, count, chains)))
-			seconds[i], megabytes[i] = r.measure(rounds, before, append(args, "../scale.toml")...)
+			before()
+			took, peak := r.measure(append(args, "../scale.toml")...)
+			seconds[i], megabytes[i] = append(seconds[i], took), append(megabytes[i], peak)
 		}
-		show(b, fmt.Sprintf("%s, %d tasks; a tenth (s)", what, size), seconds[1], seconds[0], 12)
-		show(b, fmt.Sprintf("%s, %d tasks; a tenth (MB)", what, size), megabytes[1], megabytes[0], 12)
 	}
-	compare("validate", 10_000, 5, func() {}, "validate")
-	compare("status", 10_000, 5, func() {}, "status")
-	compare("dry run", 10_000, 5, func() {}, "run", "--dry-run", "--agent-cmd", agent)
-	compare("run", 2000, 3, r.restore, "run", "--jobs", "4", "--agent-cmd", agent)
+	show(r.b, fmt.Sprintf("%s, %d tasks; a tenth (s)", what, size), median(seconds[1]), median(seconds[0]), 12)
+	show(r.b, fmt.Sprintf("%s, %d tasks; a tenth (MB)", what, size), median(megabytes[1]), median(megabytes[0]), 12)
+}
+
+func BenchmarkLargePlan(b *testing.B) {
+	r := newRig(b, 50)
+	r.againstATenth("validate", 10_000, 5, func() {}, "validate")
+	r.againstATenth("status", 10_000, 5, func() {}, "status")
+	r.againstATenth("dry run", 10_000, 5, func() {}, "run", "--dry-run", "--agent-cmd", agent)
+}
+
+// BenchmarkLongRunThatAdds lets each task add a file, so the longer run also works on a larger repository.
+func BenchmarkLongRunThatAdds(b *testing.B) {
+	r := newRig(b, 50)
+	r.againstATenth("a run that adds files", 2000, 3, r.restore, "run", "--jobs", "4", "--agent-cmd", agent)
+}
+
+// BenchmarkLongRunThatEdits lets each task change a file, so both runs work on the same repository.
+func BenchmarkLongRunThatEdits(b *testing.B) {
+	r := newRig(b, 50)
+	r.sh("cd ../pristine; mkdir out; for n in $(seq 2000); do echo >out/T$n.txt; done; git add out; git commit -qm Files")
+	r.againstATenth("a run that edits files", 2000, 3, r.restore, "run", "--jobs", "4", "--agent-cmd", agent)
 }
 
 // BenchmarkLongJournal repeats the events of a real run, for new tasks, until there are 100,000.
@@ -86,8 +99,11 @@ func BenchmarkLongJournal(b *testing.B) {
 	r.write("../long.toml", withCheck(check, tasks(1, count, nil)))
 	info, err := os.Stat(dir.JournalFile())
 	require.NoError(b, err)
-	seconds, _ := r.measure(7, func() {}, "status", "../long.toml")
-	show(b, fmt.Sprintf("status on 100,000 events, %d MB; 0.3 s (s)", info.Size()/1e6), seconds, 0.3, 1)
+	times := make([]float64, 21)
+	for i := range times {
+		times[i], _ = r.measure("status", "../long.toml")
+	}
+	show(b, fmt.Sprintf("status on 100,000 events, %d MB; 0.3 s (s)", info.Size()/1e6), median(times), 0.3, 1)
 }
 
 // BenchmarkManySessions holds 64 sessions until all have started, and reads the driver's peak from the last.
