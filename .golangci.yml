@@ -30,6 +30,11 @@ linters:
           deny:
             - { pkg: os/exec, desc: start processes through shared/proc }
             - { pkg: github.com/creack/pty, desc: start processes through shared/proc }
+        temporal:
+          files: ["$all", "!${config-path}/orchestrator/remote/**", "!${config-path}/cmd/pawl-remote/**"]
+          deny:
+            - { pkg: go.temporal.io, desc: only pawl-remote links Temporal }
+            - { pkg: github.com/pawl-run/pawl/orchestrator/remote, desc: only pawl-remote links Temporal }
         orchestrator:
           files: ["${config-path}/orchestrator/**"]
           deny:

@@ -7,10 +7,10 @@ TAGS := integration,soak,bench
 .PHONY: build install dist docs demo test test-integration soak bench lint
 
 build:
-	CGO_ENABLED=0 go build $(BUILDFLAGS) -o bin/pawl ./cmd/pawl
+	CGO_ENABLED=0 go build $(BUILDFLAGS) -o bin/ ./cmd/pawl ./cmd/pawl-remote
 
 install:
-	CGO_ENABLED=0 go install $(BUILDFLAGS) ./cmd/pawl
+	CGO_ENABLED=0 go install $(BUILDFLAGS) ./cmd/pawl ./cmd/pawl-remote
 
 dist:
 	rm -rf dist
@@ -26,7 +26,8 @@ dist:
 docs:
 	go test ./cmd/internal/cli -run CommandReference -update
 
-demo: build
+demo:
+	CGO_ENABLED=0 go build $(BUILDFLAGS) -o bin/ ./cmd/pawl
 	bin/pawl demo
 
 test:

@@ -125,7 +125,7 @@ func (d *driver) priceOf(agent, model string) (config.Price, bool) {
 
 // addCost works out a cost from the settings' prices where the agent reported only tokens.
 func (d *driver) addCost(attempt *state.Attempt, ended *journal.Session) {
-	price, known := d.priceOf(attempt.Agent, attempt.Model)
+	price, known := d.priceOf(attempt.Ran())
 	if ended == nil || ended.Usage == nil || ended.Usage.CostUSD != nil || !known {
 		return
 	}
@@ -157,13 +157,18 @@ func (d *driver) checkEnforceable(task *plan.Task, agent session.Agent) error {
 	return nil
 }
 
-// heedUnknownCost stops a run whose agent turns out not to know its model's prices.
-func (d *driver) heedUnknownCost(task *plan.Task) {
-	last := d.store.Task(task.ID).Last()
-	if last == nil || last.Session == nil || last.Session.Ending != journal.Finished || d.taskBudget(task).Or(d.planBudget()).Cost == 0 {
+// heedUnknownUsage stops a run whose agent turns out not to report what a budget counts:
+// it lacks its model's prices, or is a worker's own.
+func (d *driver) heedUnknownUsage(id string) {
+	task, last := d.plan.Task(id), d.store.Task(id).Last()
+	if task == nil || last == nil || last.Session == nil || last.Session.Ending != journal.Finished {
 		return
 	}
-	if usage := last.Session.Usage; usage == nil || usage.CostUSD == nil {
-		d.drain(ExitEnvironment, fmt.Sprintf("the cost budget cannot be enforced: agent %s reported no cost; give prices under [prices.%[1]s] in .pawl/config.toml", last.Agent))
+	agent, _ := last.Ran()
+	switch budget, usage := d.taskBudget(task).Or(d.planBudget()), last.Session.Usage; {
+	case budget.Cost > 0 && (usage == nil || usage.CostUSD == nil):
+		d.drain(ExitEnvironment, fmt.Sprintf("the cost budget cannot be enforced: agent %s reported no cost; give prices under [prices.%[1]s] in .pawl/config.toml", agent))
+	case budget.Tokens > 0 && usage == nil && agent != last.Agent:
+		d.drain(ExitEnvironment, fmt.Sprintf("the token budget cannot be enforced: agent %s of worker %s reported no tokens; use a time budget", agent, last.WorkerName()))
 	}
 }

@@ -12,8 +12,9 @@ import (
 
 // capacity feeds the controller of `jobs = "auto"`.
 type capacity struct {
-	// controller is nil where the user fixed the number.
+	// Both are nil where the user fixed the number. With workers there is only uptake.
 	controller *limits.Controller
+	uptake     *uptake
 	measure    func() limits.Machine
 	measured   time.Time
 	// refused is set when a provider refuses a session, until the controller has heard of it.
@@ -26,9 +27,12 @@ func newCapacity(o Options, st *state.State) capacity {
 	if o.Config.Jobs > 0 {
 		return capacity{}
 	}
+	if o.remote() {
+		return capacity{uptake: &uptake{}}
+	}
 	resume := 0
 	if run := st.LastRun; run != nil && run.Ended.IsZero() && len(run.Limits) > 0 {
-		if last := run.Limits[len(run.Limits)-1]; last.Bound != string(limits.Fixed) {
+		if last := run.Limits[len(run.Limits)-1]; last.Bound != string(limits.Fixed) && last.Bound != string(byWorkers) {
 			resume = last.Jobs // A run that was killed goes on at its own pace.
 		}
 	}
@@ -36,6 +40,9 @@ func newCapacity(o Options, st *state.State) capacity {
 }
 
 func (d *driver) limit() limits.Decision {
+	if d.capacity.uptake != nil {
+		return d.capacity.uptake.limit()
+	}
 	if d.capacity.controller == nil {
 		return limits.Decision{Jobs: int(d.Config.Jobs), Bound: limits.Fixed, Reason: "set by --jobs or the settings"}
 	}
@@ -44,7 +51,12 @@ func (d *driver) limit() limits.Decision {
 
 func (d *driver) jobs() int { return d.limit().Jobs }
 
-func (o *Options) gateJobs() int { return cmp.Or(int(o.Config.GateJobs), limits.GateJobs()) }
+func (d *driver) gateJobs() int {
+	if d.remote() {
+		return cmp.Or(int(d.Config.GateJobs), max(2, d.jobs()))
+	}
+	return cmp.Or(int(d.Config.GateJobs), limits.GateJobs())
+}
 
 func (d *driver) limitChanged() journal.Event {
 	limit := d.limit()
@@ -54,6 +66,9 @@ func (d *driver) limitChanged() journal.Event {
 // adjustCapacity takes a reading when one is due, and reports whether the limit changed.
 func (d *driver) adjustCapacity() bool {
 	c, now := &d.capacity, time.Now()
+	if c.uptake != nil {
+		return d.followWorkers()
+	}
 	if c.controller == nil || !c.refused && now.Sub(c.measured) < measureInterval {
 		return false
 	}

@@ -90,7 +90,7 @@ func (d *driver) admitCount(task *plan.Task, chosen []*plan.Task) string {
 // dispatch fills the free slots, and reports whether any session runs or is about to.
 func (d *driver) dispatch() (waiting bool) {
 	for id, stop := range d.dispatcher.sessions {
-		if d.store.Task(id).Phase != state.InSession || d.overtime() {
+		if d.store.Task(id).Phase != state.InSession || d.plan.Task(id) == nil || d.overtime() {
 			stop()
 		}
 	}
@@ -201,7 +201,7 @@ func (d *driver) savedWork(task *plan.Task, onto string) (branch.Work, bool) {
 func (d *driver) prompter(task *plan.Task, agent session.Agent) func(context.Context) (prompt, work string, err error) {
 	facts := brief.Gather(d.plan, d.rules, d.store.State, task)
 	facts.Role, facts.Skills = d.contracts.RoleOf("implement").Text, d.skills()
-	if agent.TakesHooks() {
+	if agent.TakesHooks() && !d.remote() { // A worker may run an agent of its own, which takes none.
 		facts.Rules = nil
 	}
 	saved, hasWork := d.savedWork(task, d.tip.commit)
@@ -227,10 +227,14 @@ func (d *driver) startSession(task *plan.Task) {
 		if announced = now.Phase == state.Idle; !announced {
 			return nil, nil
 		}
-		return []journal.Event{{
+		started := journal.Event{
 			Type: journal.AttemptStarted, Task: task.ID, Attempt: len(now.Attempts) + 1,
 			Commit: d.tip.commit, Agent: agent.Name, Model: agent.Model,
-		}}, nil
+		}
+		if d.remote() {
+			started.Worker = &journal.Worker{}
+		}
+		return []journal.Event{started}, nil
 	}))
 	if !announced || d.halted != nil {
 		return
@@ -238,29 +242,35 @@ func (d *driver) startSession(task *plan.Task) {
 	request := d.attemptOf(task.ID)
 	request.Agent, request.Timeout, request.Stall = inRole(agent, d.contracts.RoleOf("implement")), d.timeoutFor(task), d.Config.Stall
 	d.boundSession(task, &request.Agent, &request.Timeout)
-	if agent.TakesHooks() {
+	if agent.TakesHooks() || d.remote() {
 		request.Hooks = brief.ForHooks(d.plan, d.rules, d.store.State, task, d.root)
 	}
 	d.tryBeforeWork(task.ID, d.tip)
-	ctx, stop := context.WithCancel(d.ctx)
-	d.dispatcher.sessions[task.ID] = stop
 	d.lookout.began(task.ID)
-	d.beside(func() func() {
-		var outcome work.Outcome
-		var err error
-		if request.Prompt, request.Work, err = compose(ctx); err == nil {
-			outcome, err = d.executor.Attempt(ctx, request)
+	d.attend(request, func(ctx context.Context, request work.Attempt) (_ work.Outcome, err error) {
+		if request.Prompt, request.Work, err = compose(ctx); err != nil {
+			return work.Outcome{}, err
 		}
+		return d.executorFor("implement").Attempt(ctx, request)
+	})
+}
+
+// attend gives a session its slot for as long as serve takes, and records its end.
+func (d *driver) attend(request work.Attempt, serve func(context.Context, work.Attempt) (work.Outcome, error)) {
+	ctx, stop := context.WithCancel(d.ctx)
+	d.dispatcher.sessions[request.Task] = stop
+	d.beside(func() func() {
+		outcome, err := serve(ctx, request)
 		return func() {
 			defer stop()
-			delete(d.dispatcher.sessions, task.ID)
+			delete(d.dispatcher.sessions, request.Task)
 			d.lookout.due = true
 			if ctx.Err() != nil && !errors.Is(err, work.ErrUnsaved) {
 				err = nil
 			}
 			if d.endAttempt(request, outcome, err); outcome.Session != nil {
-				d.heedEnding(task.ID)
-				d.heedUnknownCost(task)
+				d.heedEnding(request.Task)
+				d.heedUnknownUsage(request.Task)
 			}
 		}
 	})
@@ -270,7 +280,7 @@ func (d *driver) startSession(task *plan.Task) {
 func (d *driver) attemptOf(task string) work.Attempt {
 	last := d.store.Task(task).Last()
 	request := work.Attempt{Plan: d.plan.ID, Task: task, Number: last.Number, Started: last.Started, Base: last.Base, Role: contracts.Builder}
-	request.Agent.Name = last.Agent
+	request.Agent.Name, request.Placed = last.Agent, d.placer(task, last)
 	return request
 }
 
@@ -298,10 +308,16 @@ func (d *driver) endAttempt(request work.Attempt, outcome work.Outcome, err erro
 	d.record(events...)
 }
 
-// recoverAttempts records the end of every attempt that a dead driver left open.
+// recoverAttempts records the end of every attempt that a dead driver left open, but for those that workers can go on with.
 func (d *driver) recoverAttempts() {
 	for id, task := range d.store.InFlight() {
-		if task.HasSession() {
+		switch {
+		case !task.HasSession(), onWorkers(task) && (d.remote() || d.landOnly):
+		case onWorkers(task):
+			d.endAttempt(d.attemptOf(id), work.Outcome{Notices: []string{
+				"its session was left with the workers, and this run has none, so it starts anew; the next run with --remote saves what they did",
+			}}, nil)
+		default:
 			request := d.attemptOf(id)
 			d.beside(func() func() {
 				outcome, err := d.executor.Recover(d.ctx, request)

@@ -41,7 +41,9 @@ type driver struct {
 	contracts *contracts.Set
 	scheduler *schedule.Scheduler
 	executor  work.Executor
-	history   history
+	// fleet is nil until a run with workers has connected. It then serves in place of the executor.
+	fleet   work.Fleet
+	history history
 	// root is the user's checkout, which no prompt may name.
 	root string
 	// wanted holds the tasks that were asked for, or is nil for all.
@@ -51,6 +53,7 @@ type driver struct {
 	cancel  context.CancelFunc
 	workers conc.WaitGroup
 	results chan func()
+	news    news
 	busy    int
 	// halted is why everything is being stopped. Draining is why no session starts, while the rest goes on.
 	halted   error
@@ -86,7 +89,10 @@ func (d *driver) await(step func() (finished bool)) {
 		select {
 		case record := <-d.results:
 			d.busy--
+			d.news.read()
 			record()
+		case <-d.news.arrived:
+			d.news.read()
 		case <-follow.C:
 			d.check(d.store.Refresh())
 		case <-interrupt:

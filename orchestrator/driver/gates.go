@@ -144,8 +144,10 @@ func (d *driver) poolsAllow(pools []string) bool {
 	}
 	use := d.gates.poolUse()
 	for id := range d.dispatcher.sessions {
-		for _, pool := range d.plan.Task(id).Uses {
-			use[pool]++
+		if task := d.plan.Task(id); task != nil {
+			for _, pool := range task.Uses {
+				use[pool]++
+			}
 		}
 	}
 	return !slices.ContainsFunc(pools, func(pool string) bool { return use[pool] >= d.plan.Pools[pool] })
@@ -158,7 +160,7 @@ func (d *driver) startGate(id string, q question) {
 		Plan: d.plan.ID, Gate: *q.Gate, Commit: q.on.commit, Tree: q.on.tree, KnownFail: q.knownFail, Timeout: d.Config.GateTimeout,
 	}
 	d.beside(func() func() {
-		run, err := d.executor.Gate(ctx, request)
+		run, err := d.executorFor("implement").Gate(ctx, request)
 		return func() {
 			defer cancel()
 			delete(d.gates.running, id)

@@ -39,6 +39,10 @@ type Options struct {
 	// Adopt takes a tip that someone else put on the branch, if its gates pass.
 	Adopt bool
 
+	// Remote, if it has an address, sends sessions and gates to workers, by way of Connect.
+	Remote  Meeting
+	Connect Connector
+
 	// Observe is told of each event of the journal, and Say of what else a person should read.
 	// Both are optional, and are called from one goroutine.
 	Observe func(*journal.Event)

@@ -1,8 +1,11 @@
 package driver
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,6 +19,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/session"
 	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/logfile"
 	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/shared/text"
@@ -50,6 +54,7 @@ func prepare(ctx context.Context, p *project.Plan, options Options, repo *git.Re
 	if d.contracts, err = contracts.Load(repo.Root, options.Config.Bindings); err == nil {
 		d.builderProfile = d.standIn(d.contracts.RoleOf("implement")).Profile
 		d.wanted, err = options.selection(p, d.scheduler)
+		err = cmp.Or(err, d.checkStages())
 	}
 	if err != nil {
 		d.cancel()
@@ -70,7 +75,7 @@ func (d *driver) preflight(s site) error {
 		return err
 	}
 	for _, agent := range agents {
-		if err := agent.Check(d.root); err != nil {
+		if err := d.checkAgent(agent); err != nil {
 			return err
 		}
 	}
@@ -88,23 +93,44 @@ func (d *driver) preflight(s site) error {
 	if err != nil {
 		return err
 	}
-	d.lookout.changes = watcher.Changes
+	if !d.remote() {
+		d.lookout.changes = watcher.Changes
+	}
 	if err := d.checkScriptsCommitted(s, found.start, watcher.Uncommitted(), agents); err != nil {
 		return err
 	}
 	notes, err := d.notes(s, found, watcher.Uncommitted())
-	said := map[string]bool{}
-	for _, agent := range agents {
-		if line := agent.CommandLine(); !said[line] {
-			said[line] = true
-			d.say("agent: " + line)
-		}
-	}
-	d.say("agents run WITHOUT PERMISSION PROMPTS: they can do whatever you can on this machine")
-	for _, note := range notes {
+	for _, note := range append(d.describeAgents(agents), notes...) {
 		d.say(note)
 	}
 	return err
+}
+
+// checkAgent finds what would keep an agent from starting. Of a worker's machine, only the worker can tell.
+func (d *driver) checkAgent(agent session.Agent) error {
+	switch {
+	case !d.remote():
+		return agent.Check(d.root)
+	case logfile.Mask(os.Environ(), agent.Shell) != agent.Shell:
+		return errors.New("--agent-cmd holds a secret, and would travel through the git remote; give it to the workers instead")
+	}
+	return nil
+}
+
+func (d *driver) describeAgents(agents []session.Agent) (lines []string) {
+	for _, agent := range agents {
+		line := "agent: " + agent.CommandLine()
+		if d.remote() {
+			line = "agent: each worker's own, or else " + cmp.Or(agent.Shell, agent.Name)
+		}
+		if !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	if d.remote() {
+		return append(lines, "agents run WITHOUT PERMISSION PROMPTS, on the workers")
+	}
+	return append(lines, "agents run WITHOUT PERMISSION PROMPTS: they can do whatever you can on this machine")
 }
 
 // agents lists the different agents that the pending tasks need.

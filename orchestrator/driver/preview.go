@@ -84,7 +84,7 @@ func DryRun(ctx context.Context, p *project.Plan, options Options) (Preview, err
 	}
 	agents, agentErr := d.agents()
 	for _, agent := range agents {
-		warn(agent.Check(d.root))
+		warn(d.checkAgent(agent))
 	}
 	uncommitted, statusErr := repo.Uncommitted(ctx)
 	if d.hasWork() {

@@ -48,7 +48,11 @@ func (d *driver) heedEnding(task string) {
 	switch {
 	case last == nil || last.Session == nil:
 	case last.Session.Ending == journal.Login:
-		d.drain(ExitEnvironment, fmt.Sprintf("agent %s %s; log in or mend its account, and run again", last.Agent, last.Session.Explain()))
+		agent, _ := last.Ran()
+		if worker := last.WorkerName(); worker != "" {
+			agent += " of worker " + worker
+		}
+		d.drain(ExitEnvironment, fmt.Sprintf("agent %s %s; log in or mend its account, and run again", agent, last.Session.Explain()))
 	case last.Session.Ending.Excused() && now.Refusals > 0 && now.Refusals%maxCutShort == 0:
 		d.drain(ExitBudget, fmt.Sprintf("the provider refused %d sessions of task %s in a row; run again when it serves", now.Refusals, task))
 	}

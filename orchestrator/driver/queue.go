@@ -18,8 +18,9 @@ import (
 // when it fails, those behind it are built again, at no cost to their attempts.
 type landingQueue struct {
 	entries []*entry
-	// window is how many entries may be gated at once. It halves when a gate fails, and grows with each landing.
-	window int
+	// narrowed is by how many the entries that may be gated at once are fewer than the gate jobs.
+	// That window halves when a gate fails, and grows with each landing.
+	narrowed int
 	// moving is true while the branch is being moved to the first entry.
 	moving bool
 	// reviews holds the tasks whose commentator is at work.
@@ -61,6 +62,8 @@ type finding struct {
 
 func (f finding) passed() bool { return f.decided && f.setback == nil && f.objection == "" }
 
+func (d *driver) window() int { return max(1, d.gateJobs()-d.queue.narrowed) }
+
 func (d *driver) advanceQueue() {
 	d.followQueued()
 	onto, gating := d.tip.commit, 0
@@ -68,7 +71,7 @@ func (d *driver) advanceQueue() {
 		if e.build == nil || e.build.onto != onto {
 			d.startBuild(e, onto, d.queue.entries[:i])
 		}
-		if !e.build.ready || gating >= d.queue.window {
+		if !e.build.ready || gating >= d.window() {
 			return
 		}
 		found := d.judge(e)
@@ -257,7 +260,7 @@ func (d *driver) reject(task *plan.Task, cause *journal.Setback) {
 		}
 	}
 	if setback.Kind == journal.GateFailed {
-		d.queue.window = max(1, d.queue.window/2)
+		d.queue.narrowed = d.gateJobs() - max(1, d.window()/2)
 	}
 	event := journal.Event{Type: journal.Rejected, Task: task.ID, Attempt: now.Work.Attempt, Setback: &setback}
 	// Another attempt cannot mend a silent commentator, and the rounds of review have a bound of their own.
@@ -311,7 +314,7 @@ func (d *driver) land(e *entry, answers []journal.Answer) {
 			case tip == candidate.Commit:
 				d.record(journal.Event{Type: journal.Landed, Task: e.task.ID, Commit: candidate.Commit})
 				d.streak = failureStreak{}
-				d.tip, d.queue.window = checkout{candidate.Commit, candidate.Tree}, min(d.queue.window+1, d.gateJobs())
+				d.tip, d.queue.narrowed = checkout{candidate.Commit, candidate.Tree}, max(0, d.queue.narrowed-1)
 			default:
 				d.record(journal.Event{Type: journal.NotLanded, Task: e.task.ID})
 				if tip != candidate.Onto {

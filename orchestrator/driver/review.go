@@ -109,16 +109,16 @@ func (d *driver) review(ctx context.Context, request work.Attempt, task *plan.Ta
 		Earlier, Diff string
 	}{task, earlier, diff})
 	request.Prompt = brief.ForRole(d.contracts.Roles[request.Role], d.contracts.Skills("stage:review"), question, d.root)
-	return d.executor.Consult(ctx, request)
+	return d.executorFor("review").Consult(ctx, request)
 }
 
 // consulted returns the events that record a role's session, the session's own last.
 func (d *driver) consulted(request work.Attempt, answer *work.Answer) []journal.Event {
-	attempt := &state.Attempt{Agent: request.Agent.Name, Model: request.Agent.Model, Started: request.Started}
+	attempt := &state.Attempt{Agent: request.Agent.Name, Model: request.Agent.Model, Started: request.Started, Worker: answer.Worker}
 	d.addCost(attempt, &answer.Session)
 	return append(d.providerTrouble(attempt, &answer.Session), journal.Event{
 		Type: journal.Consulted, Task: request.Task, Attempt: request.Number, Text: request.Role,
-		Agent: attempt.Agent, Model: attempt.Model, Session: &answer.Session,
+		Agent: attempt.Agent, Model: attempt.Model, Session: &answer.Session, Worker: answer.Worker,
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pawl-run/pawl/gates/scope"
+	"github.com/pawl-run/pawl/orchestrator/internal/work"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/store/journal"
@@ -47,7 +48,7 @@ func ExitCode(err error) int {
 		return ExitDone
 	case errors.As(err, &interruption):
 		return int(interruption)
-	case errors.As(err, &spent):
+	case errors.As(err, &spent), errors.Is(err, work.ErrWaited):
 		return ExitBudget
 	case errors.As(err, &refusal), errors.As(err, &problems):
 		return ExitNo
@@ -86,7 +87,7 @@ func Run(ctx context.Context, p *project.Plan, options Options) (journal.Run, er
 	}
 	defer unlock()
 	defer keepAwake(ctx)()
-	if d.hasWork() {
+	if d.hasWork() && !d.remote() {
 		release, err := d.awaitRunSlot(site.stateDir)
 		if err != nil {
 			return journal.Run{}, err
@@ -108,11 +109,16 @@ func Run(ctx context.Context, p *project.Plan, options Options) (journal.Run, er
 		if d.recoverAttempts(); d.halted != nil {
 			return d.halted
 		}
+		if d.remote() {
+			if err := d.connect(repo); err != nil {
+				return err
+			}
+		}
 		found, err := d.findFooting(d.ctx, site.branch)
 		if err != nil {
 			return err
 		}
-		if err := d.takeFooting(site.branch, found); err != nil {
+		if err := d.takeFooting(site.branch, found); err != nil || d.remote() {
 			return err
 		}
 		// Worktrees are made ready while the checks run on the tip, and those for gates while the first sessions do.
@@ -137,7 +143,8 @@ func newDriver(ctx context.Context, p *plan.Plan, store *state.Store, rules *sco
 		Options: options, plan: p, store: store, rules: rules, scheduler: schedule.New(p), results: make(chan func()),
 		dispatcher: dispatcher{vetting: map[string]vetting{}, sessions: map[string]context.CancelFunc{}, started: map[string]bool{}},
 		gates:      newGateRunner(p),
-		queue:      landingQueue{window: options.gateJobs(), reviews: map[string]bool{}},
+		queue:      landingQueue{reviews: map[string]bool{}},
+		news:       news{arrived: make(chan struct{}, 1)},
 		capacity:   newCapacity(options, store.State),
 		lookout:    lookout{suspects: map[string]bool{}},
 	}
@@ -164,9 +171,11 @@ func (d *driver) run(resume func() error) (journal.Run, error) {
 				"mend that first, or pass --allow-red-base if this plan mends it"))
 		}
 	}
+	d.rejoin()
 	d.await(d.work)
 	d.look()
 	broken := d.sweep()
+	d.disconnect()
 	if d.halted == nil {
 		if tip, err := d.history.Tip(d.ctx); d.check(err) && tip != d.tip.commit {
 			d.halt(d.branchMoved(tip))

@@ -89,8 +89,13 @@ func (d *driver) explain(id string, waits map[string]schedule.Wait, live bool) E
 		e.Why = "nothing in the plan holds it: it starts once the checks on the tip, and its gate's own checks, are through"
 	case now.Phase == state.Idle:
 		e.Why = "ready, and waits only for `pawl run " + d.plan.ID + "`"
+	case now.Phase == state.InSession && live && onWorkers(now) && now.Last().WorkerName() == "":
+		e.Why = fmt.Sprintf("its session %d waits for a worker", now.Last().Number)
 	case now.Phase == state.InSession && live:
 		e.Why = fmt.Sprintf("its session %d has been running for %s", now.Last().Number, time.Since(now.Since).Round(time.Second))
+		if onWorkers(now) {
+			e.Why += ", on worker " + now.Last().WorkerName()
+		}
 	case now.Phase == state.Queued && live:
 		e.Why = "in the landing queue, and waits for its gates"
 		if ahead := d.store.Queue(); ahead[0] != id {

@@ -37,15 +37,10 @@ func Open(ctx context.Context, dir string) (*Project, error) {
 
 // StateDir is where pawl keeps worktrees and locks for this user, with links resolved. It need not exist.
 func (p *Project) StateDir() (string, error) {
-	base := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(base) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", errors.New("neither XDG_STATE_HOME nor HOME is set, so there is no place for worktrees; set one")
-		}
-		base = filepath.Join(home, ".local", "state")
+	dir, err := paths.State()
+	if err != nil {
+		return "", err
 	}
-	dir := paths.Real(filepath.Join(base, "pawl"))
 	if strings.HasPrefix(dir, p.Repo.Root+"/") {
 		return "", fmt.Errorf("worktrees would go to %s, inside your checkout; set XDG_STATE_HOME to a folder outside it", dir)
 	}

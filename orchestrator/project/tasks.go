@@ -122,13 +122,13 @@ func (p *Plan) Unmet(task *plan.Task) []string {
 	return slices.DeleteFunc(slices.Clone(task.After), func(id string) bool { return p.Store.Task(id).Settled() })
 }
 
-// Tell sends a message to a task's later sessions, and to its present one, if any, which it reports.
+// Tell sends a message to a task's later sessions, and to its present one, if it has one on this machine, which it reports.
 func (p *Plan) Tell(id, message string) (live bool, err error) {
 	err = p.changeTask(id, func(*state.Task) (journal.Event, error) {
 		return journal.Event{Type: journal.Told, Text: message}, nil
 	})
 	task := p.Store.Task(id)
-	if err != nil || !task.HasSession() || !p.Dir.Running() {
+	if err != nil || !task.HasSession() || task.Last().Worker != nil || !p.Dir.Running() {
 		return false, err
 	}
 	line, err := json.Marshal(message)

@@ -41,6 +41,7 @@ type GateOutput struct {
 	Gate   string         `json:"gate"`
 	Result journal.Result `json:"result"`
 	Output string         `json:"output"`
+	Worker string         `json:"worker,omitempty"`
 }
 
 // Span is a session or a gate run.
@@ -98,7 +99,7 @@ func detailOf(ctx context.Context, p *project.Plan, id string) Detail {
 		if run.Tail == "" {
 			_ = logfile.Copy(&output, p.Dir.GateLog(run.Log)) // The log may have been cleaned away.
 		}
-		detail.Gates = append(detail.Gates, GateOutput{run.Gate.Name(), run.Result, text.Tail(text.Clean(string(output)), 40, maxOutput)})
+		detail.Gates = append(detail.Gates, GateOutput{run.Gate.Name(), run.Result, text.Tail(text.Clean(string(output)), 40, maxOutput), run.Worker})
 	}
 	if work := now.Work; work != nil {
 		from, to := work.Base, work.Snapshot
@@ -127,7 +128,7 @@ func timelineOf(p *project.Plan) (spans []Span, err error) {
 	started := map[string]time.Time{}
 	err = journal.Open(p.Dir).Read(func(e *journal.Event) {
 		switch {
-		case e.Type == journal.AttemptStarted:
+		case e.Type == journal.AttemptStarted, e.Type == journal.AttemptPlaced:
 			started[e.Task] = e.At
 		case e.Type == journal.AttemptEnded && e.Session != nil:
 			// The end of a session whose driver died is recorded much later than it came.

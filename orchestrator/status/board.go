@@ -100,7 +100,8 @@ func (w *Watcher) Transcript(task string, count int) []string {
 		_, end, _ = bytes.Cut(end, []byte("\n"))
 	}
 	var readable strings.Builder
-	_ = session.Transcript(&readable, attempt.Agent, bytes.NewReader(end))
+	agent, _ := attempt.Ran()
+	_ = session.Transcript(&readable, agent, bytes.NewReader(end))
 	lines := strings.FieldsFunc(readable.String(), func(r rune) bool { return r == '\n' })
 	return lines[max(0, len(lines)-count):]
 }

@@ -71,7 +71,9 @@ type Task struct {
 	Commit   string   `json:"commit"`
 	Reason   string   `json:"reason"`
 	// Needs is who can clear a block: owner, external or self.
-	Needs  string `json:"needs,omitempty"`
+	Needs string `json:"needs,omitempty"`
+	// Worker had the task's newest session, unless this machine did.
+	Worker string `json:"worker,omitempty"`
 	Stream string `json:"stream,omitempty"`
 	Manual bool   `json:"manual,omitempty"`
 	// Imported is true for a task that is done on the plan file's word, with no proof.
@@ -143,7 +145,7 @@ func (s *Plan) describe(st *state.State, task *plan.Task, heldBy string) Task {
 	now := st.Task(task.ID)
 	t := Task{
 		ID: task.ID, Title: task.Title, Status: Todo, After: append([]string{}, task.After...), Attempts: len(now.Attempts),
-		Stream: task.Stream, Manual: task.NeedsPerson(), HeldBackBy: heldBy, Spend: spendOf(now.Spend),
+		Worker: now.Last().WorkerName(), Stream: task.Stream, Manual: task.NeedsPerson(), HeldBackBy: heldBy, Spend: spendOf(now.Spend),
 		Recent: st.LastRun != nil && now.Seq > st.LastRun.Seq,
 	}
 	if now.Author() != nil && now.Phase != state.Done {
@@ -177,10 +179,14 @@ func (s *Plan) open(st *state.State, task *plan.Task, heldBy string) (Word, stri
 	switch {
 	case s.Running && now.Phase == state.Queued:
 		return Doing, "landing"
+	case s.Running && now.Phase == state.InSession && now.Last().Worker != nil && now.Last().WorkerName() == "":
+		return Doing, fmt.Sprintf("session %d waits for a worker", now.Last().Number)
 	case s.Running && now.Phase == state.InSession:
 		return Doing, fmt.Sprintf("session %d, since %s", now.Last().Number, now.Last().Started.Local().Format(time.TimeOnly))
 	case now.Phase == state.Queued:
 		return Todo, "its work is finished, and the next run will gate it"
+	case now.Phase == state.InSession && now.Last().Worker != nil:
+		return Todo, "its run died; the next one with --remote takes up its session"
 	case now.Phase == state.InSession:
 		return Todo, "its run died; the next one takes up its work"
 	case heldBy != "":

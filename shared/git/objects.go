@@ -17,13 +17,11 @@ func (r *Repo) Tree(ctx context.Context, commit string) (string, error) {
 		return known.(string), nil //nolint:forcetypeassert // Only strings are stored.
 	}
 	tree, err := r.run(ctx, "rev-parse", "--verify", commit+"^{tree}")
-	if err == nil && objectID().MatchString(commit) {
+	if err == nil && IsID(commit) {
 		r.trees.Store(commit, tree)
 	}
 	return tree, err
 }
-
-var objectID = lazy.Regexp(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // Author says in whose name a commit is made.
 type Author int
@@ -54,7 +52,7 @@ func (r *Repo) CommitTree(ctx context.Context, by Author, tree, message string, 
 		args = append(args, "-p", parent)
 	}
 	commit, err := r.runWith(ctx, c, args...)
-	if err == nil && objectID().MatchString(tree) {
+	if err == nil && IsID(tree) {
 		r.trees.Store(commit, tree)
 	}
 	return commit, err

@@ -44,6 +44,26 @@ func (r *Repo) SetRef(ctx context.Context, ref, commit string) error {
 	return err
 }
 
+// RefsBelow returns the commit of each ref below a prefix, by the rest of its name.
+func (r *Repo) RefsBelow(ctx context.Context, prefix string) (map[string]string, error) {
+	out, err := r.run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", prefix+"/")
+	refs := map[string]string{}
+	for _, line := range lines(out) {
+		commit, ref, _ := strings.Cut(line, " ")
+		refs[strings.TrimPrefix(ref, prefix+"/")] = commit
+	}
+	return refs, err
+}
+
+// DeleteRefsBelow removes every ref below a prefix.
+func (r *Repo) DeleteRefsBelow(ctx context.Context, prefix string) error {
+	commands, err := r.run(ctx, "for-each-ref", "--format=delete %(refname)", prefix+"/")
+	if err == nil && commands != "" {
+		_, err = r.runWith(ctx, call{stdin: commands + "\n"}, "update-ref", "--no-deref", "--stdin")
+	}
+	return err
+}
+
 // IsAncestor reports whether descendant is, or descends from, ancestor.
 func (r *Repo) IsAncestor(ctx context.Context, ancestor, descendant string) (bool, error) {
 	_, err := r.run(ctx, "merge-base", "--is-ancestor", ancestor, descendant)

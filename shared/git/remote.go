@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -32,7 +33,43 @@ func (r *Repo) Fetch(ctx context.Context, remote string, refs map[string]string)
 	return err
 }
 
-// Update moves a remote's ref to Commit, if it is still at Old. An empty Old means that it must not exist.
+// Mirror makes the refs below one prefix the same as the remote's below another, and returns them by the rest of their names.
+func (r *Repo) Mirror(ctx context.Context, remote, from, to string) (map[string]string, error) {
+	_, err := r.run(ctx, "fetch", "--quiet", "--prune", "--no-prune-tags", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
+		"--refmap=", "--end-of-options", remote, "+"+from+"/*:"+to+"/*")
+	if err != nil {
+		return nil, err
+	}
+	return r.RefsBelow(ctx, to)
+}
+
+// Send points a remote's refs at commits, whatever they held.
+func (r *Repo) Send(ctx context.Context, remote string, refs map[string]string) error {
+	args := []string{"push", "--quiet", "--force", "--no-signed", "--no-follow-tags", "--no-recurse-submodules", "--end-of-options", remote}
+	for _, ref := range slices.Sorted(maps.Keys(refs)) {
+		args = append(args, refs[ref]+":"+ref)
+	}
+	_, err := r.run(ctx, args...)
+	return err
+}
+
+// Clone makes dir a repository with the history of the remote's main branch. It has no files, and does not keep the remote's address.
+func Clone(ctx context.Context, remote, dir string) error {
+	_, err := at(filepath.Dir(dir)).run(ctx, "clone", "--quiet", "--no-checkout", "--no-local", "--single-branch", "--origin=origin", "--", remote, dir)
+	if err == nil {
+		_, err = at(dir).run(ctx, "remote", "remove", "origin")
+	}
+	return err
+}
+
+// Compact lets git pack and prune a repository that pawl made itself, if it needs that.
+func (r *Repo) Compact(ctx context.Context) error {
+	_, err := r.runWith(ctx, call{options: []string{"-c", "gc.auto=6700", "-c", "gc.autoDetach=false"}}, "gc", "--auto", "--quiet")
+	return err
+}
+
+// Update moves a remote's ref to Commit, if it is still at Old. An empty Old means that it must not exist,
+// and an empty Commit deletes it.
 type Update struct{ Ref, Commit, Old string }
 
 // Push makes all of the updates, or none.
@@ -44,33 +81,6 @@ func (r *Repo) Push(ctx context.Context, remote string, updates []Update) error 
 	}
 	_, err := r.run(ctx, slices.Concat(args, []string{"--end-of-options", remote}, specs)...)
 	return err
-}
-
-// CommitFiles makes a commit that holds just these files, by name, and moves no ref.
-func (r *Repo) CommitFiles(ctx context.Context, files map[string][]byte, message string, parents ...string) (string, error) {
-	var entries []string
-	for name, content := range files {
-		blob, err := r.runWith(ctx, call{stdin: string(content)}, "hash-object", "-w", "--stdin")
-		if err != nil {
-			return "", err
-		}
-		entries = append(entries, "100644 blob "+blob+"\t"+name)
-	}
-	tree, err := r.runWith(ctx, call{stdin: nulJoined(entries)}, "mktree", "-z")
-	if err != nil {
-		return "", err
-	}
-	return r.CommitTree(ctx, Pawl, tree, message, parents...)
-}
-
-// ReadFile returns the bytes of a file in a commit, or nil where there is none.
-func (r *Repo) ReadFile(ctx context.Context, commit, path string) ([]byte, error) {
-	out, err := r.runWith(ctx, call{stdin: commit + ":" + path + "\n"}, "cat-file", "--batch")
-	header, content, _ := strings.Cut(out, "\n")
-	if err != nil || !strings.Contains(header, " blob ") {
-		return nil, err
-	}
-	return []byte(content), nil
 }
 
 // Touches reports whether any commit that is in to and not in from changes one of the paths.

@@ -4,9 +4,11 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -118,6 +120,8 @@ type call struct {
 	options []string // before the command's name
 	env     []string
 	stdin   string
+	// stdout, if set, gets the output, which is then not returned.
+	stdout io.Writer
 }
 
 func (r *Repo) run(ctx context.Context, args ...string) (string, error) {
@@ -139,8 +143,9 @@ func (r *Repo) runWith(ctx context.Context, c call, args ...string) (string, err
 	if c.stdin != "" {
 		command.Stdin = strings.NewReader(c.stdin)
 	}
-	stdout, err := proc.Capture(ctx, command)
-	out := strings.TrimSuffix(string(stdout), "\n")
+	var stdout strings.Builder
+	err := proc.Stream(ctx, command, cmp.Or[io.Writer](c.stdout, &stdout))
+	out := strings.TrimSuffix(stdout.String(), "\n")
 	var exit *proc.ExitError
 	switch {
 	case err == nil:

@@ -103,6 +103,40 @@ func (w *Worktree) Snapshot(ctx context.Context, start, message, rescue string, 
 	return snap, err
 }
 
+// Glimpse returns the tree of the files as they are, less what Snapshot would leave out or rescue.
+// It changes nothing, so the borrower may still be at work.
+func (w *Worktree) Glimpse(ctx context.Context, skip func(path string) bool) (tree string, err error) {
+	scratch, err := os.MkdirTemp("", "pawl-index-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	// Git trusts what an index says of a file only if the index is the newer of the two, so the copy keeps its time.
+	own, copied := filepath.Join(w.admin, ownIndex), filepath.Join(scratch, ownIndex)
+	info, statErr := os.Stat(own)
+	index, err := os.ReadFile(own)
+	if err := errors.Join(statErr, err); err != nil {
+		return "", err
+	}
+	if err := errors.Join(os.WriteFile(copied, index, 0o600), os.Chtimes(copied, info.ModTime(), info.ModTime())); err != nil {
+		return "", err
+	}
+	view := &Worktree{Dir: w.Dir, repo: w.repo, admin: scratch}
+	found, err := view.survey(ctx, nil, skip)
+	if err != nil {
+		return "", err
+	}
+	for _, path := range found.nested {
+		if path != ".git" {
+			found.skipped = append(found.skipped, filepath.Dir(path))
+		}
+	}
+	if err := view.addAll(ctx, found.skipped); err != nil && !exitedWith(err, 1) {
+		return "", err
+	}
+	return view.run(ctx, "write-tree")
+}
+
 // restoreStaged makes a deleted worktree again from the borrower's index.
 func (w *Worktree) restoreStaged(ctx context.Context) error {
 	if _, err := os.Stat(filepath.Join(w.admin, "index")); err != nil {

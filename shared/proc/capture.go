@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -32,18 +33,24 @@ func (e *ExitError) Error() string {
 // *ExitError. The helper has no terminal, so Ctrl-C reaches it only through ctx, whose error
 // is then returned. What it leaves running after its own exit is neither awaited nor ended.
 func Capture(ctx context.Context, c Command) ([]byte, error) {
-	if len(c.Argv) == 0 {
-		return nil, errNoProgram
-	}
 	var stdout bytes.Buffer
+	err := Stream(ctx, c, &stdout)
+	return stdout.Bytes(), err
+}
+
+// Stream is Capture for output of any size.
+func Stream(ctx context.Context, c Command, stdout io.Writer) error {
+	if len(c.Argv) == 0 {
+		return errNoProgram
+	}
 	var stderr lastBytes
-	out, err := newOutput(&stdout, false)
+	out, err := newOutput(stdout, false)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	errOut, err := newOutput(&stderr, false)
 	if err != nil {
-		return nil, errors.Join(err, out.finish())
+		return errors.Join(err, out.finish())
 	}
 
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
@@ -72,7 +79,7 @@ func Capture(ctx context.Context, c Command) ([]byte, error) {
 	case errors.As(err, &failed):
 		err = &ExitError{Code: exitOf(failed.Sys().(syscall.WaitStatus)).Code, Stderr: strings.TrimSpace(string(stderr))}
 	}
-	return stdout.Bytes(), err
+	return err
 }
 
 type lastBytes []byte

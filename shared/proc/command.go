@@ -5,7 +5,9 @@ package proc
 import (
 	"errors"
 	"io"
+	"os"
 	"os/exec"
+	"syscall"
 	"time"
 )
 
@@ -27,3 +29,8 @@ var errNoProgram = errors.New("the command is empty")
 
 // LookPath finds an executable file, in PATH unless name holds a slash.
 func LookPath(name string) (string, error) { return exec.LookPath(name) }
+
+// Become replaces this process with the program at path. It returns only if that fails.
+func Become(path string, args []string) error {
+	return syscall.Exec(path, append([]string{path}, args...), os.Environ())
+}

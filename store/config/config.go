@@ -31,6 +31,8 @@ type Config struct {
 	// Prices are by model, or else by agent.
 	Prices map[string]Price     `toml:"prices"`
 	MCP    map[string]MCPServer `toml:"mcp"`
+	// Sandbox confines what sessions, gates and set-up may write.
+	Sandbox bool `toml:"sandbox"`
 	// Review has a commentator judge each candidate before it lands.
 	Review   bool      `toml:"review"`
 	Bindings []Binding `toml:"bindings"`

@@ -26,8 +26,10 @@ const (
 	RunStarted Type = "run_started"
 	RunEnded   Type = "run_ended"
 
-	// AttemptStarted announces a session at Commit.
+	// AttemptStarted announces a session at Commit. It has a Worker, with no name, if the session is for another machine.
 	AttemptStarted Type = "attempt_started"
+	// AttemptPlaced names the Worker that has taken a session. With no name, that worker was lost, and the session waits for another.
+	AttemptPlaced Type = "attempt_placed"
 	// AttemptEnded has no Session if none was started, and no Candidate if nothing could be saved.
 	AttemptEnded Type = "attempt_ended"
 	// Rejected sends a candidate back for another attempt.
@@ -120,9 +122,17 @@ type Event struct {
 	Learning  *Learning  `json:"learning,omitempty"`
 	Decision  *Decision  `json:"decision,omitempty"`
 	Review    *Review    `json:"review,omitempty"`
+	Worker    *Worker    `json:"worker,omitempty"`
 	Lifecycle Lifecycle  `json:"lifecycle,omitempty"`
 
 	Identities []Identity `json:"identities,omitempty"`
+}
+
+// Worker is a process on another machine that serves sessions, and the agent that it runs for one.
+type Worker struct {
+	Name  string `json:"name,omitempty"`
+	Agent string `json:"agent,omitempty"`
+	Model string `json:"model,omitempty"`
 }
 
 // Limit is how many sessions may run at once, and the bound that holds it there.

@@ -91,6 +91,8 @@ type GateRun struct {
 	Verdict
 	// Log names the file with the whole output, among the plan's gate logs.
 	Log string `json:"log,omitempty"`
+	// Worker names the one that ran it, unless the driver did.
+	Worker string `json:"worker,omitempty"`
 }
 
 // GateRunID names the runs of one gate definition on one tree. It can be known before the

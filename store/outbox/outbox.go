@@ -62,6 +62,15 @@ func Collect(path string, mask func(string) string) Mail {
 	return mail
 }
 
+// Vetted returns what Collect would have taken of mail that came from another machine.
+func (m Mail) Vetted() Mail {
+	vetted := Mail{Block: m.Block}
+	for _, note := range m.Notes {
+		vetted.take(note)
+	}
+	return vetted
+}
+
 // maxNotes bounds what one session can add to the journal.
 const maxNotes = 200
 

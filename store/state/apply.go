@@ -92,8 +92,12 @@ func (s *State) applyToTask(t *Task, e *journal.Event) {
 	case journal.AttemptStarted:
 		t.Phase, t.Underway = InSession, true
 		t.Attempts = append(t.Attempts, &Attempt{
-			Number: e.Attempt, Agent: e.Agent, Model: e.Model, Base: e.Commit, Seq: e.Seq, Started: e.At,
+			Number: e.Attempt, Agent: e.Agent, Model: e.Model, Base: e.Commit, Seq: e.Seq, Started: e.At, Worker: e.Worker,
 		})
+	case journal.AttemptPlaced:
+		if t.HasSession() && e.Worker != nil {
+			t.Last().Worker = e.Worker
+		}
 	case journal.AttemptEnded:
 		open := t.HasSession()
 		if t.endAttempt(e); open && e.Session != nil {

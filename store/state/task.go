@@ -84,6 +84,24 @@ type Attempt struct {
 	Setback  *journal.Setback
 	// Block is the session's request to stop the task, if it made one.
 	Block *journal.Block
+	// Worker is nil for a session on the driver's machine, and has no name while none has the session.
+	Worker *journal.Worker
+}
+
+// WorkerName names the worker that has or had the session, if any.
+func (a *Attempt) WorkerName() string {
+	if a == nil || a.Worker == nil {
+		return ""
+	}
+	return a.Worker.Name
+}
+
+// Ran returns the agent and model that were started. A worker may have its own in place of those that were asked for.
+func (a *Attempt) Ran() (agent, model string) {
+	if a.Worker == nil || a.Worker.Agent == "" {
+		return a.Agent, a.Model
+	}
+	return a.Worker.Agent, a.Worker.Model
 }
 
 // Settled reports whether the tasks that come after this one may start.

@@ -31,6 +31,9 @@ const (
 // Pool holds one repository's worktrees. It may be used from several goroutines, and
 // several processes may have pools of the same repository.
 type Pool struct {
+	// Dir, if set before the first use, holds the worktrees in place of Home. It must be free of links.
+	Dir string
+
 	repo     *git.Repo
 	settings config.Worktree
 	stateDir string
@@ -76,7 +79,12 @@ func NewPool(ctx context.Context, repo *git.Repo, stateDir string, settings conf
 // Private lists globs for the files that pawl puts into worktrees, which must never be committed.
 func (p *Pool) Private() []string { return append(append([]string{}, p.copies...), p.settings.Keep...) }
 
-func (p *Pool) home() string { return Home(p.stateDir, p.repo) }
+func (p *Pool) home() string {
+	if p.Dir != "" {
+		return p.Dir
+	}
+	return Home(p.stateDir, p.repo)
+}
 
 // Acquire takes a worktree that no one uses and that holds no unsaved work, by preference one that is at commit.
 // It waits for no borrower: the pool grows.

@@ -178,15 +178,7 @@ func (s *Slot) Overlay(ctx context.Context, tree string) error { return s.tree.O
 // What no commit can hold is moved below Aside(name).
 func (s *Slot) Snapshot(ctx context.Context, start, name string) (git.Snapshot, error) {
 	setUp := s.readSetUp()
-	left := make(map[string]bool, len(setUp.Left))
-	for _, path := range setUp.Left {
-		left[path] = true
-	}
-	// A session that starts a project also installs what a set-up would keep.
-	private := slices.Concat(s.pool.copies, setUp.Keep, recipeFor(s.pool.settings, s.list(".")).keep)
-	snapshot, err := s.tree.Snapshot(ctx, start, "Work of "+name, s.Aside(name)+"-git", func(path string) bool {
-		return left[path] || glob.MatchAny(private, path)
-	})
+	snapshot, err := s.tree.Snapshot(ctx, start, "Work of "+name, s.Aside(name)+"-git", s.private(setUp))
 	if err == nil && setUp.Stamp != "" {
 		// A session that changed the inputs has probably also changed what set-up installed.
 		if _, stamp, _ := s.recipe(ctx); stamp != setUp.Stamp {
@@ -195,6 +187,22 @@ func (s *Slot) Snapshot(ctx context.Context, start, name string) (git.Snapshot, 
 		}
 	}
 	return snapshot, err
+}
+
+// Glimpse returns the tree of what a session that is still at work has done so far.
+func (s *Slot) Glimpse(ctx context.Context) (string, error) {
+	return s.tree.Glimpse(ctx, s.private(s.readSetUp()))
+}
+
+// private tells the paths that are no one's work.
+func (s *Slot) private(setUp setUpRecord) func(path string) bool {
+	left := make(map[string]bool, len(setUp.Left))
+	for _, path := range setUp.Left {
+		left[path] = true
+	}
+	// A session that starts a project also installs what a set-up would keep.
+	private := slices.Concat(s.pool.copies, setUp.Keep, recipeFor(s.pool.settings, s.list(".")).keep)
+	return func(path string) bool { return left[path] || glob.MatchAny(private, path) }
 }
 
 // Aside is where the worktree goes when it is set aside under that name.

@@ -19,13 +19,29 @@ import (
 )
 
 // Main runs a command line, and returns its exit code.
-func Main(args []string) int {
+func Main(args []string) int { return MainWithWorkers(args, nil) }
+
+// MainWithWorkers is Main for the program that can serve --remote.
+func MainWithWorkers(args []string, connect driver.Connector) int {
 	if servedHook(args) {
 		return driver.ExitDone
 	}
+	root := newRoot()
+	root.PersistentPreRunE = func(cmd *cobra.Command, words []string) error {
+		if err := refuseInSession(cmd, words); err != nil {
+			return err
+		}
+		return routeRemote(cmd, args, connect)
+	}
+	return Execute(root, args)
+}
+
+// Execute runs a command line, with pawl's way of handling signals, errors and exit codes.
+func Execute(root *cobra.Command, args []string) int {
 	ctx, stop := withSignals()
 	defer stop()
-	root := newRoot()
+	root.Version, root.SilenceUsage, root.SilenceErrors = version(), true, true
+	root.SetFlagErrorFunc(usageError)
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	var code exitCode
@@ -107,12 +123,7 @@ Write plan.toml, and type ` + "`pawl run`" + `:
   title = "Reject empty e-mail addresses at sign-up"
   files = ["signup/**"]
   check = "go test ./signup"`,
-		Version:           version(),
-		SilenceUsage:      true,
-		SilenceErrors:     true,
-		PersistentPreRunE: refuseInSession,
 	}
-	root.SetFlagErrorFunc(usageError)
 	for _, group := range groups {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, build := range group.commands {

@@ -62,8 +62,7 @@ func (f *runFlags) drive(cmd *cobra.Command, p *project.Plan, command string) er
 
 // run drives a plan with progress on stderr, and closes with the summary.
 func run(cmd *cobra.Command, p *project.Plan, options driver.Options) error {
-	// A reader that goes away must not end the run. Ignoring the signal instead would be inherited by every gate.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	SurviveClosedOutput()
 	progress := view.NewProgress(cmd.ErrOrStderr(), p)
 	show, end := progress.Event, func() {}
 	if options.Say = progress.Say; hasScreen(cmd) {
@@ -108,3 +107,6 @@ func run(cmd *cobra.Command, p *project.Plan, options driver.Options) error {
 	}
 	return exitWith(ending.Exit)
 }
+
+// SurviveClosedOutput keeps a reader that goes away from ending the process. Ignoring the signal instead would be inherited by every gate.
+func SurviveClosedOutput() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

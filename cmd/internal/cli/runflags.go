@@ -44,6 +44,7 @@ func (f *runFlags) settle(cmd *cobra.Command, proj *project.Project) (err error)
 	if f.Config, err = proj.Settings(); err != nil {
 		return err
 	}
+	f.Connect = connectorOf(cmd)
 	if err := f.overrideSettings(cmd); err != nil {
 		return usageError(cmd, err)
 	}
@@ -67,6 +68,7 @@ func (f *runFlags) register(cmd *cobra.Command) *cobra.Command {
 	flags.BoolVar(&f.FailFast, "fail-fast", false, "start no session once a task has failed")
 	flags.BoolVar(&f.AllowRedBase, "allow-red-base", false, "start although the checks fail before any work")
 	flags.BoolVar(&f.Adopt, "adopt", false, "take a tip that someone else put on the branch, if its gates pass")
+	remoteFlags(cmd, &f.Remote)
 	return plainFlag(tagFlag(cmd))
 }
 
@@ -86,9 +88,11 @@ func (f *runFlags) overrideSettings(cmd *cobra.Command) error {
 		}
 	}
 	count := func(flag, value string, setting *config.Jobs) {
-		n, err := strconv.Atoi(value)
-		refuseIf(value != "auto" && (err != nil || n < 1 || n > 1000), flag, "auto, or a number from 1 to 1000")
-		override(given(flag), setting, config.Jobs(n))
+		if given(flag) {
+			var err error
+			*setting, err = ParseJobs(flag, value)
+			problems = append(problems, err)
+		}
 	}
 	count("jobs", f.jobs, &f.Config.Jobs)
 	count("gate-jobs", f.gateJobs, &f.Config.GateJobs)
@@ -109,6 +113,15 @@ func (f *runFlags) overrideSettings(cmd *cobra.Command) error {
 	override(given("timeout"), &f.Config.Timeout, f.timeout)
 	override(given("stall"), &f.Config.Stall, f.stall)
 	return errors.Join(problems...)
+}
+
+// ParseJobs reads the value of a flag such as --jobs.
+func ParseJobs(flag, value string) (config.Jobs, error) {
+	n, err := strconv.Atoi(value)
+	if value != "auto" && (err != nil || n < 1 || n > 1000) {
+		return 0, fmt.Errorf("--%s must be auto, or a number from 1 to 1000", flag)
+	}
+	return config.Jobs(n), nil
 }
 
 func override[T any](given bool, setting *T, value T) {

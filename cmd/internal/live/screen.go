@@ -119,7 +119,11 @@ func (m *model) overview(room int) []string {
 			cost = view.Cost(row.Spend)
 		}
 		style := map[status.Word]ansi.Style{status.Failed: red, status.Blocked: yellow}[row.Status]
-		lines = append(lines, pointer+m.paint(style, format(row.ID, row.State, elapsed, cost, text.Line(row.Latest))))
+		latest := row.Latest
+		if row.Worker != "" {
+			latest = "[" + row.Worker + "] " + latest
+		}
+		lines = append(lines, pointer+m.paint(style, format(row.ID, row.State, elapsed, cost, text.Line(latest))))
 	}
 	more := ""
 	if shown < len(rows) {

@@ -62,6 +62,9 @@ func Markdown(r report.Report) string {
 			}
 			proof = text.List(gates, 3)
 		}
+		if t.Worker != "" {
+			proof = strings.TrimPrefix(text.Clip(proof, 140)+"; session on worker "+t.Worker, "; ")
+		}
 		line("| %s %s | %s | %s | %s | %d | %s | %s | %s |", md(t.ID), md(text.Clip(t.Title, 80)), t.Status, git.Short(t.Commit), md(text.Clip(proof, 200)),
 			t.Attempts, seconds(t.Seconds), view.Tokens(t.Spend), view.Cost(t.Spend))
 	}

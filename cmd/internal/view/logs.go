@@ -36,12 +36,14 @@ type AttemptRecord struct {
 	Snapshot string           `json:"snapshot,omitempty"`
 	Setback  *journal.Setback `json:"setback,omitempty"`
 	Folder   string           `json:"folder"`
+	Worker   string           `json:"worker,omitempty"`
 }
 
 // Attempts lists a task's attempts.
 func Attempts(p *project.Plan, id string) (records []AttemptRecord) {
 	for _, a := range p.Store.Task(id).Attempts {
-		records = append(records, AttemptRecord{a.Number, a.Agent, a.Started, a.Session, a.Snapshot, a.Setback, p.Dir.Attempt(id, a.Number)})
+		agent, _ := a.Ran()
+		records = append(records, AttemptRecord{a.Number, agent, a.Started, a.Session, a.Snapshot, a.Setback, p.Dir.Attempt(id, a.Number), a.WorkerName()})
 	}
 	return records
 }
@@ -110,7 +112,9 @@ func (l *logPrinter) attempt(a *state.Attempt) error {
 		_, err := io.Copy(l.out, stdout)
 		return err
 	}
-	fmt.Fprintf(l.out, "=== %s, attempt %d, agent %s, %s\n", l.id, a.Number, text.Line(a.Agent), a.Started.Local().Format(time.DateTime))
+	l.waitUntil(func(task *state.Task) bool { return a.Worker == nil || a.WorkerName() != "" || !task.HasSession() })
+	agent, _ := a.Ran()
+	fmt.Fprintf(l.out, "=== %s, attempt %d, agent %s, %s\n", l.id, a.Number, text.Line(agent+onWorker(a.WorkerName())), a.Started.Local().Format(time.DateTime))
 	if l.Prompt {
 		l.file("prompt", filepath.Join(dir, "prompt.md"))
 		l.rule("output")
@@ -118,7 +122,7 @@ func (l *logPrinter) attempt(a *state.Attempt) error {
 	if _, err := os.Stat(dir); err != nil && a.Session != nil {
 		l.rule("its logs were removed by `pawl clean`")
 	}
-	if err := session.Transcript(l.out, a.Agent, stdout); err != nil {
+	if err := session.Transcript(l.out, agent, stdout); err != nil {
 		return err
 	}
 	l.file("stderr", filepath.Join(dir, "stderr.log"))

@@ -51,7 +51,15 @@ func (p *Progress) describe(e *journal.Event) string {
 		}
 		return "adopted " + git.Short(e.Commit)
 	case journal.AttemptStarted:
+		if e.Worker != nil {
+			return fmt.Sprintf("session %d is offered to the workers: %s", e.Attempt, p.title(e.Task))
+		}
 		return fmt.Sprintf("session %d started: %s", e.Attempt, p.title(e.Task))
+	case journal.AttemptPlaced:
+		if e.Worker.Name == "" {
+			return fmt.Sprintf("session %d lost its worker, and waits for another; that uses up no retry", e.Attempt)
+		}
+		return fmt.Sprintf("session %d runs%s", e.Attempt, onWorker(e.Worker.Name))
 	case journal.AttemptEnded:
 		return attemptEnded(e)
 	case journal.GateRan:
@@ -144,12 +152,24 @@ func (p *Progress) gateRan(e *journal.Event) string {
 }
 
 func gateOutcome(run *journal.GateRun) string {
+	where := ""
+	if run.Worker != "" {
+		where = ", worker " + run.Worker
+	}
 	switch {
 	case run.Result != journal.Pass:
-		return fmt.Sprintf("failed (%s)", run.Reason)
+		return fmt.Sprintf("failed (%s%s)", run.Reason, where)
 	case run.Flaky:
-		return fmt.Sprintf("passed only on a retry: flaky (%s)", Duration(run.Duration))
+		return fmt.Sprintf("passed only on a retry: flaky (%s%s)", Duration(run.Duration), where)
 	default:
-		return fmt.Sprintf("passed (%s)", Duration(run.Duration))
+		return fmt.Sprintf("passed (%s%s)", Duration(run.Duration), where)
 	}
+}
+
+// onWorker completes a phrase about a session, and is empty for one on this machine.
+func onWorker(name string) string {
+	if name == "" {
+		return ""
+	}
+	return " on worker " + name
 }

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,6 +32,13 @@ func Status(s status.Plan) string {
 			row[3], row[4] = Tokens(t.Spend), Cost(t.Spend)
 		}
 		rows = append(rows, row)
+	}
+	if slices.ContainsFunc(s.Tasks, func(t status.Task) bool { return t.Worker != "" }) {
+		const column = 3
+		rows[0] = slices.Insert(rows[0], column, "WORKER")
+		for i, t := range s.Tasks {
+			rows[i+1] = slices.Insert(rows[i+1], column, text.Clip(t.Worker, 40))
+		}
 	}
 	p.table("", rows)
 	if s.LastRun != nil && s.LastRun.Stopped != "" {
@@ -105,6 +113,9 @@ func imported(s status.Plan) (count int) {
 
 func remarks(t status.Task) string {
 	var notes []string
+	if t.Worker != "" {
+		notes = append(notes, "worker "+t.Worker)
+	}
 	if t.Attempts > 1 {
 		notes = append(notes, text.Count(t.Attempts, "attempt"))
 	}

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/sourcegraph/conc"
+
 	"github.com/pawl-run/pawl/gates/conditions"
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
 	"github.com/pawl-run/pawl/session"
@@ -27,7 +29,13 @@ import (
 type Executor struct {
 	Repo *git.Repo
 	Pool *worktree.Pool
+	// Shelf, if set, stands for the plan's id in the names of logs, refs and leases.
+	Shelf string
+	// Beside, if set, runs during each attempt's session, until its context ends. Glimpse gives the tree of the work so far.
+	Beside func(ctx context.Context, glimpse func(context.Context) (string, error))
 }
+
+func (e *Executor) shelf(plan string) string { return cmp.Or(e.Shelf, plan) }
 
 // The files of a session's exchange folder.
 const (
@@ -39,19 +47,19 @@ const (
 // attempt is a request, and the places that serve it.
 type attempt struct {
 	work.Attempt
-	repo *git.Repo
-	slot *worktree.Slot
-	logs string
+	repo        *git.Repo
+	slot        *worktree.Slot
+	shelf, logs string
 }
 
 func (e *Executor) attempt(request work.Attempt) *attempt {
-	logs := journal.DirOf(e.Repo.CommonDir, request.Plan).Attempt(request.Task, request.Number)
-	return &attempt{Attempt: request, repo: e.Repo, logs: logs}
+	shelf := e.shelf(request.Plan)
+	return &attempt{Attempt: request, repo: e.Repo, shelf: shelf, logs: journal.DirOf(e.Repo.CommonDir, shelf).Attempt(request.Task, request.Number)}
 }
 
 // name is unique among all attempts on the repository.
 func (a *attempt) name() string {
-	return fmt.Sprintf("%s/%s/%d %s", a.Plan, a.Task, a.Number, a.Started.UTC().Format("20060102T150405.000"))
+	return fmt.Sprintf("%s/%s/%d %s", a.shelf, a.Task, a.Number, a.Started.UTC().Format("20060102T150405.000"))
 }
 
 // Attempt implements work.Executor.
@@ -67,7 +75,14 @@ func (e *Executor) Attempt(ctx context.Context, request work.Attempt) (_ work.Ou
 	if err := a.slot.Lease(a.name()); err != nil {
 		return work.Outcome{}, err
 	}
+	during, end := context.WithCancel(ctx)
+	var beside conc.WaitGroup
+	if e.Beside != nil {
+		beside.Go(func() { e.Beside(during, a.slot.Glimpse) })
+	}
 	result, err := a.runSession(ctx)
+	end()
+	beside.Wait()
 	if err != nil && !a.started() {
 		return work.Outcome{}, errors.Join(err, a.slot.EndLease())
 	}
@@ -209,7 +224,7 @@ func (a *attempt) save(ctx context.Context, stored *storedOutcome) error {
 			return err
 		}
 	}
-	ref := journal.AttemptRef(a.Plan, a.Task, a.Number)
+	ref := journal.AttemptRef(a.shelf, a.Task, a.Number)
 	if err := a.repo.SetRef(ctx, ref, snapshot.Commit); err != nil {
 		return err
 	}

@@ -14,13 +14,9 @@ import (
 
 // Gate implements work.Executor.
 func (e *Executor) Gate(ctx context.Context, request work.Gate) (journal.GateRun, error) {
-	digest := request.Gate.Digest()
-	run := journal.GateRun{
-		ID: journal.GateRunID(request.Tree, digest, request.KnownFail), Gate: request.Gate, Digest: digest,
-		Commit: request.Commit, Tree: request.Tree, KnownFail: request.KnownFail,
-	}
+	run := request.NewRun()
 	run.Log = fmt.Sprintf("%s-%d.log", run.ID, time.Now().UnixMilli())
-	log := journal.DirOf(e.Repo.CommonDir, request.Plan).GateLog(run.Log)
+	log := journal.DirOf(e.Repo.CommonDir, e.shelf(request.Plan)).GateLog(run.Log)
 
 	slot, err := e.Pool.Acquire(worktree.ForGates, request.Commit)
 	if err != nil {

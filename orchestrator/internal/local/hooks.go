@@ -30,7 +30,7 @@ func (a *attempt) beginHooks(self string) ([]hooks.Hook, error) {
 	}
 	places := hooks.Places{
 		Worktree: a.slot.Dir, Prompt: a.exchanged(promptFile), Report: a.exchanged(reportFile), Outbox: a.exchanged(outboxFile),
-		Inbox:  journal.DirOf(a.repo.CommonDir, a.Plan).Inbox(a.Task, a.Number),
+		Inbox:  journal.DirOf(a.repo.CommonDir, a.shelf).Inbox(a.Task, a.Number),
 		Closed: []string{a.repo.Root, a.repo.CommonDir, filepath.Dir(a.slot.Dir)},
 	}
 	for i, arg := range a.Agent.Args {

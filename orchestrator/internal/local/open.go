@@ -10,10 +10,19 @@ import (
 
 // Open returns the executor of a project. It creates nothing yet. Close its Pool after use.
 func Open(ctx context.Context, p *project.Project, settings config.Config) (*Executor, error) {
+	return OpenIn(ctx, p, settings, "")
+}
+
+// OpenIn is Open with the worktrees in a folder of the caller's choice, which must be free of links.
+func OpenIn(ctx context.Context, p *project.Project, settings config.Config, worktrees string) (*Executor, error) {
 	stateDir, err := p.StateDir()
 	if err != nil {
 		return nil, err
 	}
 	pool, err := worktree.NewPool(ctx, p.Repo, stateDir, settings.Worktree)
-	return &Executor{Repo: p.Repo, Pool: pool}, err
+	if err != nil {
+		return nil, err
+	}
+	pool.Dir = worktrees
+	return &Executor{Repo: p.Repo, Pool: pool}, nil
 }

@@ -12,6 +12,8 @@ type Answer struct {
 	// Text is what it wrote to $PAWL_REPORT, in which case Written is true, and otherwise its last message.
 	Text    string
 	Written bool
+	// Worker is nil for a session on this machine.
+	Worker *journal.Worker
 }
 
 // Payload is the answer proper: the fenced block that ends Text, or else all that was written to $PAWL_REPORT.

@@ -47,6 +47,8 @@ type Attempt struct {
 	Timeout, Stall time.Duration
 	// Hooks is nil for an agent that takes none.
 	Hooks *hooks.Task
+	// Placed is told, on any goroutine, of each change in which worker has the session.
+	Placed func(journal.Worker) `json:"-"`
 }
 
 // Outcome is how an attempt went.
@@ -70,4 +72,12 @@ type Gate struct {
 	KnownFail bool
 	// Timeout applies where the gate has none of its own.
 	Timeout time.Duration
+}
+
+// NewRun returns the run that the request asks for, as yet without a verdict.
+func (g Gate) NewRun() journal.GateRun {
+	digest := g.Gate.Digest()
+	return journal.GateRun{
+		ID: journal.GateRunID(g.Tree, digest, g.KnownFail), Gate: g.Gate, Digest: digest, Commit: g.Commit, Tree: g.Tree, KnownFail: g.KnownFail,
+	}
 }

@@ -1,0 +1,172 @@
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/state"
+	"github.com/pawl-run/pawl/workstreams/limits"
+)
+
+type (
+	// Meeting says where a run and its workers find each other.
+	Meeting = work.Meeting
+	// Connector joins a run to its workers. Package remote has one.
+	Connector = work.Connector
+)
+
+func (o *Options) remote() bool { return o.Remote.Address != "" }
+
+// connect joins the run to its workers. Only the holder of the plan's lock may do so.
+func (d *driver) connect(repo *git.Repo) (err error) {
+	if d.Connect == nil {
+		return errors.New("this program has no way to workers; use pawl-remote")
+	}
+	link := work.Link{
+		Meeting: d.Remote, Repo: repo, Plan: d.plan.ID, Settings: d.Config,
+		Say: func(line string) { d.news.post(func() { d.say(line) }) },
+		Notice: func(task, text string) {
+			d.news.post(func() { d.record(journal.Event{Type: journal.Noticed, Tasks: []string{task}, Text: text}) })
+		},
+	}
+	for _, id := range d.leftWithWorkers() {
+		link.Open = append(link.Open, d.attemptOf(id))
+	}
+	d.fleet, err = d.Connect(d.ctx, link)
+	return err
+}
+
+// executorFor returns the workers, if there are any and the stage may go to them.
+func (d *driver) executorFor(stage string) work.Executor {
+	if d.fleet != nil && d.contracts.Stage(stage).Remote {
+		return d.fleet
+	}
+	return d.executor
+}
+
+// checkStages refuses workers to a run whose own stage is kept to this machine.
+func (d *driver) checkStages() error {
+	stages := []string{"implement"}
+	if d.Command == "address" {
+		stages = append(stages, "address")
+	}
+	for _, stage := range stages {
+		if d.remote() && !d.contracts.Stage(stage).Remote {
+			return fmt.Errorf("stage %s may not run on workers; leave out --remote, or give it remote = true in .pawl/stages.toml", stage)
+		}
+	}
+	return nil
+}
+
+func (d *driver) disconnect() {
+	if d.fleet != nil {
+		d.fleet.Close()
+		d.news.read()
+	}
+}
+
+func onWorkers(task *state.Task) bool { return task.HasSession() && task.Last().Worker != nil }
+
+func (d *driver) leftWithWorkers() (tasks []string) {
+	for id, task := range d.store.InFlight() {
+		if onWorkers(task) {
+			tasks = append(tasks, id)
+		}
+	}
+	return tasks
+}
+
+// rejoin takes up the sessions that went on while no driver ran. In a halted run that stops them.
+func (d *driver) rejoin() {
+	if d.fleet == nil {
+		return
+	}
+	for _, id := range d.leftWithWorkers() {
+		d.dispatcher.started[id] = true
+		d.say(fmt.Sprintf("%s: session %d was left with the workers, and is taken up where it is", id, d.store.Task(id).Last().Number))
+		d.attend(d.attemptOf(id), d.fleet.Recover)
+	}
+}
+
+// placer returns the function by which a fleet says which worker has a task's newest session.
+func (d *driver) placer(task string, attempt *state.Attempt) func(journal.Worker) {
+	return func(worker journal.Worker) {
+		d.news.post(func() {
+			if attempt.Session == nil && worker != *attempt.Worker {
+				d.record(journal.Event{Type: journal.AttemptPlaced, Task: task, Attempt: attempt.Number, Worker: &worker})
+			}
+		})
+	}
+}
+
+// news carries what other goroutines have for the driver before their work is over. Posting never blocks.
+type news struct {
+	mu      sync.Mutex
+	unread  []func()
+	arrived chan struct{}
+}
+
+func (n *news) post(act func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.unread = append(n.unread, act)
+	select {
+	case n.arrived <- struct{}{}:
+	default:
+	}
+}
+
+func (n *news) read() {
+	n.mu.Lock()
+	unread := n.unread
+	n.unread = nil
+	n.mu.Unlock()
+	for _, act := range unread {
+		act()
+	}
+}
+
+// uptake is the limit of `jobs = "auto"` with workers. Each measures its own machine and takes what it can,
+// so the driver only keeps a few more sessions on offer than they take. More would wait on a stale tip.
+type uptake struct {
+	// taken is the most sessions that workers had at once, since they last fell behind.
+	taken int
+	// kept is when they last kept up with the offer.
+	kept time.Time
+}
+
+const byWorkers limits.Bound = "workers"
+
+func (u *uptake) spare() int { return max(2, u.taken/4) }
+
+func (u *uptake) limit() limits.Decision {
+	return limits.Decision{Jobs: u.taken + u.spare(), Bound: byWorkers, Reason: fmt.Sprintf("the workers take %d, and %d more may wait for one", u.taken, u.spare())}
+}
+
+// step reports whether the limit changed.
+func (u *uptake) step(taken, waiting int, now time.Time) bool {
+	const patience = 30 * time.Second
+	if waiting <= u.spare() {
+		u.kept = now
+	}
+	if taken == u.taken || taken < u.taken && now.Sub(u.kept) < patience {
+		return false
+	}
+	u.taken, u.kept = taken, now
+	return true
+}
+
+func (d *driver) followWorkers() bool {
+	taken := 0
+	for id := range d.dispatcher.sessions {
+		if d.store.Task(id).Last().WorkerName() != "" {
+			taken++
+		}
+	}
+	return d.capacity.uptake.step(taken, len(d.dispatcher.sessions)-taken, time.Now())
+}

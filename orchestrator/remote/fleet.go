@@ -1,0 +1,151 @@
+package remote
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/conc"
+	"go.temporal.io/sdk/client"
+
+	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/store/journal"
+)
+
+// fleet is the driver's side: the work.Fleet of one run.
+type fleet struct {
+	work.Link
+	dir journal.Dir
+	// run is the same for every run of this plan in this clone.
+	run    string
+	server client.Client
+	// workerCommand is for a user who has started none.
+	workerCommand string
+
+	temporal, gitRemote *service
+	pushes              *batcher[parcel, struct{}]
+	fetches             *batcher[struct{}, map[string]jobState]
+
+	// windingUp outlives the run for as long as stopping the workers' sessions may take.
+	windingUp context.Context
+	close     func()
+
+	mu sync.Mutex
+	// open holds the jobs whose refs must stay, and over those that this run saw to their end, with the try that counted.
+	open   map[string]bool
+	over   map[string]string
+	queues map[string]*queue
+}
+
+// parcel is a request's commit on its way to the git remote.
+type parcel struct{ job, commit, base string }
+
+// Connect is the driver.Connector of pawl-remote.
+func Connect(ctx context.Context, link work.Link) (_ work.Fleet, err error) {
+	link.Git = anchored(link.Git)
+	f := &fleet{
+		Link: link, dir: journal.DirOf(link.Repo.CommonDir, link.Plan), workerCommand: workerCommand(link.Meeting),
+		temporal:  newService("the Temporal server", link.Settings.MaxWait, link.Say),
+		gitRemote: newService("the git remote", link.Settings.MaxWait, link.Say),
+		pushes:    newBatcher[parcel, struct{}](), fetches: newBatcher[struct{}, map[string]jobState](),
+		open: map[string]bool{}, over: map[string]string{}, queues: map[string]*queue{},
+	}
+	for _, attempt := range link.Open {
+		f.open[attemptJob(attempt)] = true
+	}
+	if f.run, err = runName(f.dir, link.Plan); err != nil {
+		return nil, err
+	}
+	if err := f.Repo.BreakRefLocks(jobRefs + f.run); err != nil {
+		return nil, err
+	}
+	if f.server, err = dial(ctx, link.Address, "pawl run "+f.run); err != nil {
+		return nil, err
+	}
+	var stopHosting func()
+	if f.Meeting, err = withQueues(ctx, f.Repo, f.Meeting); err == nil {
+		stopHosting, err = hostWorkflows(f.server, f.workflowQueue())
+	}
+	if err != nil {
+		f.server.Close()
+		return nil, err
+	}
+	f.start(ctx, stopHosting)
+	return f, nil
+}
+
+func (f *fleet) start(ctx context.Context, stopHosting func()) {
+	var end func()
+	f.windingUp, end = lingering(ctx, deadAfter+8*time.Second)
+	var couriers, sweeper conc.WaitGroup
+	couriers.Go(func() { f.pushes.serve(f.windingUp, f.push) })
+	couriers.Go(func() { f.fetches.serve(f.windingUp, f.fetch) })
+	closing, beginClosing := context.WithCancel(context.Background())
+	sweeping, endSweeping := lingering(closing, sweepInterval)
+	context.AfterFunc(f.windingUp, endSweeping)
+	sweeper.Go(func() {
+		for f.sweep(sweeping); sleep(closing, sweepInterval); {
+			f.sweep(sweeping)
+		}
+		f.sweep(sweeping)
+	})
+	f.close = func() {
+		beginClosing()
+		stopHosting()
+		sweeper.Wait()
+		end()
+		couriers.Wait()
+		f.server.Close()
+	}
+}
+
+// Close implements work.Fleet.
+func (f *fleet) Close() { f.close() }
+
+func (f *fleet) workflowQueue() string { return "pawl-run-" + f.run }
+
+// runName keeps the jobs of this journal apart from those of a plan with the same id in another clone.
+func runName(dir journal.Dir, plan string) (string, error) {
+	// A link is made whole or not at all.
+	path := filepath.Join(string(dir), "remote-id")
+	if err := os.Symlink(strings.ToLower(rand.Text()[:8]), path); err != nil && !errors.Is(err, os.ErrExist) {
+		return "", err
+	}
+	id, err := os.Readlink(path)
+	if err != nil || !isName(id) {
+		return "", fmt.Errorf("%s is damaged; remove it, and run again", path)
+	}
+	return plan + "-" + id, nil
+}
+
+func (f *fleet) push(ctx context.Context, parcels []parcel) (struct{}, error) {
+	refs := map[string]string{}
+	for _, p := range parcels {
+		refs[f.ref(p.job, requestRef)], refs[tipRefs+f.run] = p.commit, p.base
+	}
+	return struct{}{}, f.Repo.Send(ctx, f.Git, refs)
+}
+
+// fetch returns the refs of this run's jobs, by job, with their commits now in the repository.
+func (f *fleet) fetch(ctx context.Context, _ []struct{}) (map[string]jobState, error) {
+	refs, err := f.Repo.Mirror(ctx, f.Git, jobRefs+f.run, jobRefs+f.run)
+	jobs := map[string]jobState{}
+	for ref, commit := range refs {
+		job, name, _ := strings.Cut(ref, "/")
+		if jobs[job] == nil {
+			jobs[job] = jobState{}
+		}
+		jobs[job][name] = commit
+	}
+	return jobs, err
+}
+
+func (f *fleet) ref(job, name string) string { return jobRefs + f.run + "/" + job + "/" + name }
+
+func (f *fleet) workflowID(job string) string { return "pawl/" + f.run + "/" + job }
