@@ -121,6 +121,7 @@ func (d *driver) work() (finished bool) {
 		d.record(d.limitChanged())
 	}
 	d.advanceQueue()
+	d.withdrawOffers()
 	waiting := d.dispatch()
 	d.tryGatesBeforeWork()
 	looking := d.lookAround()

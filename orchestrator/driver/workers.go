@@ -93,6 +93,18 @@ func (d *driver) rejoin() {
 	}
 }
 
+// withdrawOffers takes back the sessions that no worker has, once none may start.
+func (d *driver) withdrawOffers() {
+	if stage := d.store.Lifecycle; d.draining.Stopped == "" && stage != journal.OnHold && !stage.Over() {
+		return
+	}
+	for id, stop := range d.dispatcher.sessions {
+		if task := d.store.Task(id); onWorkers(task) && task.Last().WorkerName() == "" {
+			stop()
+		}
+	}
+}
+
 // placer returns the function by which a fleet says which worker has a task's newest session.
 func (d *driver) placer(task string, attempt *state.Attempt) func(journal.Worker) {
 	return func(worker journal.Worker) {

@@ -27,14 +27,19 @@ type run struct {
 
 // Every descendant inherits this descriptor, whatever its session or parent, so the pipe ends when the last one does.
 // It lies far above the driver's own, because a fork in Go takes the one after those for its own use.
-const launch = `exec 200>"$RUN/alive"; echo $$ >&200; export DRIVER=$$; exec >"$RUN/output" 2>&1
+const launcher = `exec 200>"$RUN/alive"; echo $$ >&200; export DRIVER=$$; exec >"$RUN/output" 2>&1
 %s
-exec pawl run "$@"`
+exec "$@"`
 
 const killed = 128 + int(syscall.SIGKILL)
 
 // start runs the prelude in the shell that then becomes the driver. No task gets a retry.
 func (s *site) start(prelude string, args ...string) *run {
+	return s.launch(prelude, append([]string{"pawl", "run", "--retries=0"}, args...)...)
+}
+
+// launch is start for any command. One that still runs at the test's end gets SIGTERM.
+func (s *site) launch(prelude string, argv ...string) *run {
 	r := &run{site: s, dir: fmt.Sprintf("run%d", len(s.runs)+1), exited: make(chan struct{}), gone: make(chan struct{})}
 	s.runs = append(s.runs, r)
 	dir := filepath.Join(s.home, r.dir)
@@ -42,7 +47,7 @@ func (s *site) start(prelude string, args ...string) *run {
 	go func() {
 		defer close(r.exited)
 		_, r.err = proc.Capture(s.Context(), proc.Command{
-			Argv: append([]string{"bash", "-ec", fmt.Sprintf(launch, prelude), "bash", "--retries=0"}, args...),
+			Argv: append([]string{"bash", "-ec", fmt.Sprintf(launcher, prelude), "bash"}, argv...),
 			Dir:  s.repo, Env: append([]string{"RUN=" + dir}, s.env...),
 		})
 	}()
