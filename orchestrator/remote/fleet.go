@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/store/journal"
 )
 
@@ -59,6 +60,9 @@ func Connect(ctx context.Context, link work.Link) (_ work.Fleet, err error) {
 	for _, attempt := range link.Open {
 		f.open[attemptJob(attempt)] = true
 	}
+	if err := refuseLFS(ctx, f.Repo); err != nil {
+		return nil, err
+	}
 	if f.run, err = runName(f.dir, link.Plan); err != nil {
 		return nil, err
 	}
@@ -78,6 +82,15 @@ func Connect(ctx context.Context, link work.Link) (_ work.Fleet, err error) {
 	}
 	f.start(ctx, stopHosting)
 	return f, nil
+}
+
+// refuseLFS keeps a pointer from landing whose file only a worker has.
+func refuseLFS(ctx context.Context, repo *git.Repo) error {
+	tracked, err := repo.UsesLFS(ctx)
+	if tracked {
+		return errors.New("this repository keeps files in Git LFS, whose content does not travel to or from workers; run without --remote")
+	}
+	return err
 }
 
 func (f *fleet) start(ctx context.Context, stopHosting func()) {

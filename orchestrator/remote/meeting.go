@@ -100,15 +100,18 @@ func unusableRemote(remote string, cause error) error {
 	return fmt.Errorf("cannot use the git remote %s: %w; --git needs a repository that this machine may fetch from and push to without a prompt", shown(remote), cause)
 }
 
-// identify returns the remote's id. Whoever comes first gives it one.
+// identify returns the id of a remote that takes pushes. Whoever comes first gives it one.
 func identify(ctx context.Context, repo *git.Repo, remote string) (string, error) {
 	refs, err := repo.RemoteRefs(ctx, remote, idRef)
-	if err != nil || refs[idRef] != "" {
-		return refs[idRef], err
+	if err != nil {
+		return "", err
 	}
 	id, err := repo.CommitFiles(ctx, map[string][]byte{"id": []byte(rand.Text())}, "Name this remote's task queues")
 	if err != nil {
 		return "", err
+	}
+	if refs[idRef] != "" {
+		return refs[idRef], repo.TryPush(ctx, remote, idRef, id)
 	}
 	if err := repo.Push(ctx, remote, []git.Update{{Ref: idRef, Commit: id}}); err != nil {
 		if refs, _ := repo.RemoteRefs(ctx, remote, idRef); refs[idRef] != "" {

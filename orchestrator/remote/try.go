@@ -205,7 +205,7 @@ func (t *try) keepBeating(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-t.changed:
-		case <-time.After(time.Second):
+		case <-time.After(beatInterval):
 		}
 		t.beat(ctx)
 	}

@@ -16,6 +16,8 @@ const (
 	// deadAfter is the silence for which a worker is given up. A frozen worker's open poll can swallow
 	// the next try as well, so twice this must stay under the 30 s within which a job moves on.
 	deadAfter = 12 * time.Second
+	// beatInterval is also how soon a cancellation reaches the agent.
+	beatInterval = 2 * time.Second
 	// maxTries ends a job that takes down every worker that it gets.
 	maxTries = 10
 	// lifetime only removes the jobs of a driver that never came back. Sessions and gates have bounds of their own.

@@ -50,6 +50,12 @@ func (r *Repo) UntrackedMatching(ctx context.Context, globs []string, includeFil
 	return slices.DeleteFunc(slices.Compact(files), func(path string) bool { return strings.HasSuffix(path, "/") }), nil
 }
 
+// UsesLFS reports whether the checkout's attributes give any tracked file to Git LFS.
+func (r *Repo) UsesLFS(ctx context.Context) (bool, error) {
+	out, err := r.run(ctx, "ls-files", "--", ":(attr:filter=lfs)")
+	return out != "", err
+}
+
 // TopFiles lists the names at the top of a commit's tree.
 func (r *Repo) TopFiles(ctx context.Context, commit string) ([]string, error) {
 	out, err := r.run(ctx, "ls-tree", "-z", "--name-only", commit)

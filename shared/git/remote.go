@@ -53,6 +53,12 @@ func (r *Repo) Send(ctx context.Context, remote string, refs map[string]string) 
 	return err
 }
 
+// TryPush finds out whether the remote would take a commit under a ref, and changes nothing there.
+func (r *Repo) TryPush(ctx context.Context, remote, ref, commit string) error {
+	_, err := r.run(ctx, "push", "--quiet", "--dry-run", "--force", "--no-signed", "--no-recurse-submodules", "--end-of-options", remote, commit+":"+ref)
+	return err
+}
+
 // Clone makes dir a repository with the history of the remote's main branch. It has no files, and does not keep the remote's address.
 func Clone(ctx context.Context, remote, dir string) error {
 	_, err := at(filepath.Dir(dir)).run(ctx, "clone", "--quiet", "--no-checkout", "--no-local", "--single-branch", "--origin=origin", "--", remote, dir)

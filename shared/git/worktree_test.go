@@ -349,3 +349,15 @@ func TestSixteenWorktreesAtOnce(t *testing.T) {
 	group.Wait()
 	assert.Equal(t, "17", gittest.Sh(t, root, "git worktree list | wc -l"))
 }
+
+func TestAGlimpseHasTheWorkSoFarAndDisturbsNothing(t *testing.T) {
+	l := lend(t, gittest.New(t, project))
+	l.sh(`echo edited > a; rm src/b; echo new > new; echo staged > staged; git add staged
+		echo x > out.log; echo secret > .env; git init -q inner; echo y > inner/y`)
+	before := l.sh("git status --porcelain; ls -A . inner")
+	tree, err := l.Glimpse(t.Context(), func(path string) bool { return path == ".env" })
+	require.NoError(t, err)
+	assert.Equal(t, "M\ta\nA\tnew\nD\tsrc/b\nA\tstaged", l.sh("git diff --name-status HEAD "+tree))
+	assert.Equal(t, before, l.sh("git status --porcelain; ls -A . inner"))
+	assert.Equal(t, "y", l.sh("git show "+l.snapshot(".env").Commit+":inner/y"))
+}

@@ -72,3 +72,9 @@ func TestKeysFollowRetryAndPause(t *testing.T) {
 	press("p")
 	require.Equal(t, journal.Draft, m.plan.Store.Lifecycle)
 }
+
+func TestARowNamesItsWorker(t *testing.T) {
+	m := busyModel(t)
+	require.NoError(t, m.plan.Store.Record(journal.Event{Type: journal.AttemptPlaced, Task: "T2", Worker: &journal.Worker{Name: "east\x1b[2J-1"}}))
+	require.Regexp(t, `T2 +session .*\[east-1\] edits`, ansi.Strip(newModel(m.plan, nil).render()))
+}

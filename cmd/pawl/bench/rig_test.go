@@ -44,7 +44,7 @@ type rig struct {
 func newRig(b *testing.B, files int) *rig {
 	bin := filepath.Join(scratch, "bin")
 	build.Do(func() {
-		_, err := proc.Capture(b.Context(), proc.Command{Argv: []string{"go", "build", "-o", bin + "/pawl", ".."}, Env: append(os.Environ(), "CGO_ENABLED=0")})
+		_, err := proc.Capture(b.Context(), proc.Command{Argv: []string{"go", "build", "-o", bin + "/", "..", "../../pawl-remote"}, Env: append(os.Environ(), "CGO_ENABLED=0")})
 		require.NoError(b, err)
 		for _, tool := range strings.Fields("git bash sh cat cp rm mkdir sleep sync grep head seq which env unshare node") {
 			if path, err := proc.LookPath(tool); err == nil {

@@ -61,7 +61,9 @@ func TestIntegrationOnlyIdsReachTemporalAndNoSecretLeavesItsMachine(t *testing.T
 	f.write("w1/yard/repo/.env", fileSecret)
 	f.worker("w1", "export API_TOKEN="+workersSecret, "--dir=yard", `--agent-cmd=echo $API_TOKEN; pawl log --what "key $API_TOKEN"; . "$SCRIPTS/worker-agent.sh"`)
 	driver := f.drive("export MY_TOKEN=" + driversSecret)
-	f.eventually("a checkpoint", func() bool { return strings.Contains(f.read("repo/.git/pawl/repo/attempts/A/1/stdout.log"), "half way") })
+	f.eventually("a checkpoint", func() bool {
+		return strings.Contains(f.read("repo/.git/pawl/repo/attempts/A/1/stdout.log"), "half way")
+	})
 	f.write("go", "")
 	driver.requireExit(0)
 	assert.Contains(t, f.read("prompt-w1"), long+"The end.")
@@ -135,6 +137,10 @@ func TestIntegrationWhatAWorkerOrRunCannotUseIsNamedAtTheStart(t *testing.T) {
 	assert.Contains(t, f.drive("", "--git", f.home+"/nowhere").requireExit(2).output(), "cannot use the git remote")
 	assert.Contains(t, f.drive("export TEMPORAL_NAMESPACE=none").requireExit(2).output(), "TEMPORAL_NAMESPACE")
 	assert.Contains(t, f.drive("export A_TOKEN=abcd1234efgh", "--agent-cmd=agent --key abcd1234efgh").requireExit(2).output(), "holds a secret")
+	f.sh("git config --global url.$HOME/nowhere.pushInsteadOf " + f.hub)
+	assert.Contains(t, worker().output(), "git push")
+	f.sh("echo '*.toml filter=lfs' > .gitattributes")
+	assert.Contains(t, f.drive("").requireExit(2).output(), "Git LFS")
 	f.server.Stop()
 	assert.Contains(t, worker().output(), "cannot use the Temporal server")
 }

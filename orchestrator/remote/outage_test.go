@@ -1,0 +1,63 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sourcegraph/conc"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pawl-run/pawl/orchestrator/internal/work"
+)
+
+func TestAnOutageIsWaitedOutWithinABound(t *testing.T) {
+	down := errors.New("no route")
+	for name, c := range map[string]struct {
+		away    time.Duration
+		failure error
+		want    error
+		said    []string
+	}{
+		"a blip":        {time.Second, down, nil, nil},
+		"a while":       {time.Minute, down, nil, []string{"waiting for it: no route", "it is back"}},
+		"too long":      {2 * time.Hour, down, work.ErrWaited, []string{"waiting for it: no route"}},
+		"a flat denial": {time.Minute, lasting{down}, down, nil},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var said []string
+			back := time.Now().Add(c.away)
+			err := newService("it", time.Hour, func(line string) { said = append(said, line) }).outlast(t.Context(), func() error {
+				if time.Now().Before(back) {
+					return c.failure
+				}
+				return nil
+			})
+			assert.ErrorIs(t, err, c.want, name)
+			assert.Equal(t, c.said, said, name)
+		})
+	}
+}
+
+func TestThoseWhoAskDuringACallShareTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBatcher[int, []int]()
+		release := make(chan struct{})
+		go b.serve(t.Context(), func(_ context.Context, items []int) ([]int, error) {
+			<-release
+			return items, nil
+		})
+		served := make([][]int, 3)
+		var askers conc.WaitGroup
+		for n := range served {
+			askers.Go(func() { served[n], _ = b.ask(t.Context(), n) })
+			synctest.Wait()
+		}
+		close(release)
+		askers.Wait()
+		require.Equal(t, [][]int{{0}, {1, 2}, {1, 2}}, served)
+	})
+}
