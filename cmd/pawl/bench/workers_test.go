@@ -14,7 +14,7 @@ import (
 	"github.com/sourcegraph/conc"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pawl-run/pawl/cmd/pawl/temporaltest"
+	"github.com/pawl-run/pawl/cmd/pawl/internal/temporaltest"
 	"github.com/pawl-run/pawl/shared/proc"
 )
 

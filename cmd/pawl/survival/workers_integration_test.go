@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pawl-run/pawl/cmd/pawl/temporaltest"
+	"github.com/pawl-run/pawl/cmd/pawl/internal/temporaltest"
 	"github.com/pawl-run/pawl/store/journal"
 )
 
