@@ -184,3 +184,18 @@ func (s jobState) newestWork(ctx context.Context, repo *git.Repo) (try string, r
 	}
 	return "", record{}, nil
 }
+
+func (r *record) wasInterrupted() bool {
+	session := r.session()
+	return session != nil && session.Ending == journal.Interrupted
+}
+
+func (r *record) session() *journal.Session {
+	switch {
+	case r.Outcome != nil:
+		return r.Outcome.Session
+	case r.Answer != nil:
+		return &r.Answer.Session
+	}
+	return nil
+}

@@ -8,10 +8,8 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/sourcegraph/conc"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
@@ -137,21 +135,6 @@ func (t *try) fail(ctx context.Context, cause error) (progress, error) {
 	return t.now(), err
 }
 
-func (r *record) wasInterrupted() bool {
-	session := r.session()
-	return session != nil && session.Ending == journal.Interrupted
-}
-
-func (r *record) session() *journal.Session {
-	switch {
-	case r.Outcome != nil:
-		return r.Outcome.Session
-	case r.Answer != nil:
-		return &r.Answer.Session
-	}
-	return nil
-}
-
 // handIn pushes a try's last record, however long the git remote is away.
 func (t *try) handIn(ref string, r record) error {
 	r.Worker = t.now().Worker
@@ -172,55 +155,4 @@ func (t *try) withRemote(ctx context.Context, do func() error) error {
 		t.update(func(p *progress) { p.CutOff = p.CutOff && err != nil })
 		return err
 	})
-}
-
-func (t *try) now() progress {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.progress
-}
-
-func (t *try) isGivenUp() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.givenUp
-}
-
-func (t *try) update(change func(*progress)) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	before := t.progress
-	if change(&t.progress); t.progress != before {
-		select {
-		case t.changed <- struct{}{}:
-		default:
-		}
-	}
-}
-
-// keepBeating sends Temporal's heartbeats, whose answers are how a cancellation arrives.
-func (t *try) keepBeating(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-t.changed:
-		case <-time.After(beatInterval):
-		}
-		t.beat(ctx)
-	}
-}
-
-// beat is not activity.RecordHeartbeat, which would end the session whenever the server is away for a moment.
-func (t *try) beat(ctx context.Context) {
-	err := call(ctx, func(ctx context.Context) error { return t.server.RecordActivityHeartbeat(ctx, t.token, t.now()) })
-	switch {
-	case temporal.IsCanceledError(err):
-		t.stop(errCancelled)
-	case isNotFound(err), isA[*serviceerror.NamespaceNotFound](err):
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.givenUp = true
-		t.stop(errGivenUp)
-	}
 }

@@ -1,0 +1,57 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/pawl-run/pawl/shared/git"
+)
+
+// pushCheckpoints pushes a session's work and logs whenever they have changed: soon at first, and then at the worker's pace.
+func (t *try) pushCheckpoints(ctx context.Context, glimpse func(context.Context) (string, error)) {
+	a, repo := t.Request.Attempt, t.project.Repo
+	tree, _ := repo.Tree(ctx, cmp.Or(a.Work, a.Base)) // Without it the first checkpoint is only a needless one.
+	r := record{Worker: t.now().Worker, Task: a.Task, Number: a.Number, Work: a.Work}
+	var pushed string
+	var failing time.Time
+	// Ending a git call half way could leave a lock, so the session's end waits for one that is under way, though not for long.
+	calls, end := lingering(ctx, callLimit)
+	defer end()
+	checkpoint := func() error {
+		now, err := glimpse(calls)
+		if err == nil && now != tree {
+			var commit string
+			if commit, err = repo.CommitTree(calls, git.Pawl, now, "Checkpoint of "+a.Task, a.Base); err == nil {
+				r.Work, tree = commit, now
+			}
+		}
+		if err != nil {
+			t.say("no checkpoint this time: " + err.Error())
+		}
+		state := fmt.Sprint(r.Work, t.logSizes())
+		if state == pushed || ctx.Err() != nil {
+			return nil
+		}
+		commit, err := t.commit(calls, r)
+		if err != nil {
+			return err
+		}
+		err = t.push(calls, t.name, commit)
+		if t.gitRemote.heard(err, &failing); err == nil {
+			pushed = state
+			t.update(func(p *progress) { p.Commit = commit })
+		}
+		t.update(func(p *progress) { p.CutOff = t.gitRemote.away.Load() })
+		return nil
+	}
+	for pace, rest := min(time.Second, t.Checkpoint), time.Duration(0); sleep(ctx, max(pace, rest)); pace = min(pace*3/2, t.Checkpoint) {
+		began := time.Now()
+		if err := checkpoint(); err != nil {
+			t.say("no checkpoint this time: " + err.Error())
+		}
+		// On a large repository, checkpoints may take a fifth of the time at most.
+		rest = min(4*time.Since(began), 6*t.Checkpoint)
+	}
+}

@@ -1,0 +1,173 @@
+package status
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/store/state"
+	"github.com/pawl-run/pawl/workstreams/schedule"
+)
+
+// Of derives a plan's status. It writes nothing.
+func Of(ctx context.Context, p *project.Plan) (Plan, error) {
+	running := p.Dir.Running()
+	// The branch is read first: a live run announces each move before it makes it.
+	actual, err := p.Project.Repo.Resolve(ctx, git.BranchRef(p.Branch()))
+	if err := errors.Join(err, p.Store.Refresh()); err != nil {
+		return Plan{}, err
+	}
+	status := fromJournal(p, schedule.New(p.Plan), running)
+	return status, status.compareWithGit(ctx, p, actual)
+}
+
+func fromJournal(p *project.Plan, scheduler *schedule.Scheduler, running bool) Plan {
+	st := p.Store.State
+	status := Plan{
+		ID: p.ID, Title: p.Title, Branch: p.Branch(), Running: running, Lifecycle: st.Lifecycle,
+		Base: st.BaseBranch, Start: st.Start(), Tip: st.Tip(), Spend: spendOf(st.Spend), Pauses: pausesOf(st), Tasks: make([]Task, 0, len(p.Tasks)),
+	}
+	held := scheduler.HeldBack(st)
+	for _, task := range p.Tasks {
+		status.Tasks = append(status.Tasks, status.describe(st, task, held[task.ID]))
+	}
+	status.addLastRun(st)
+	return status
+}
+
+func (s *Plan) describe(st *state.State, task *plan.Task, heldBy string) Task {
+	now := st.Task(task.ID)
+	t := Task{
+		ID: task.ID, Title: task.Title, Status: Todo, After: append([]string{}, task.After...), Attempts: len(now.Attempts),
+		Worker: now.Last().WorkerName(), Stream: task.Stream, Manual: task.NeedsPerson(), HeldBackBy: heldBy, Spend: spendOf(now.Spend),
+		Recent: st.LastRun != nil && now.Seq > st.LastRun.Seq,
+	}
+	if now.Author() != nil && now.Phase != state.Done {
+		t.SavedWork = journal.AttemptRef(s.ID, task.ID, now.Work.Attempt)
+	}
+	switch now.Phase {
+	case state.Done:
+		t.Status, t.Commit, t.LeftOut = Done, now.Work.Commit, now.Work.LeftOut
+		for _, run := range now.Proof {
+			t.Flaky = t.Flaky || run.Flaky
+		}
+	case state.Imported:
+		t.Status, t.Reason, t.Imported, t.Recent = Done, "imported, not proved", true, false
+	case state.Failed:
+		t.Status, t.Reason, t.Output = Failed, now.Setback.Reason, now.Setback.Output
+	case state.Blocked:
+		t.Status, t.Reason, t.Needs = Blocked, now.Block.Reason, now.Block.Needs
+	case state.ByHand:
+		t.Status, t.Reason = Doing, "by hand, since "+now.Since.Local().Format("Jan 2 15:04")
+	case state.Dropped:
+		t.Status, t.Reason = Dropped, now.DropReason
+	default:
+		t.Status, t.Reason = s.open(st, task, heldBy)
+	}
+	return t
+}
+
+// open describes a task that has not come to an end. It is not "doing" without a live run.
+func (s *Plan) open(st *state.State, task *plan.Task, heldBy string) (Word, string) {
+	now := st.Task(task.ID)
+	switch {
+	case s.Running && now.Phase == state.Queued:
+		return Doing, "landing"
+	case s.Running && now.Phase == state.InSession && now.Last().Worker != nil && now.Last().WorkerName() == "":
+		return Doing, fmt.Sprintf("session %d waits for a worker", now.Last().Number)
+	case s.Running && now.Phase == state.InSession:
+		return Doing, fmt.Sprintf("session %d, since %s", now.Last().Number, now.Last().Started.Local().Format(time.TimeOnly))
+	case now.Phase == state.Queued:
+		return Todo, "its work is finished, and the next run will gate it"
+	case now.Phase == state.InSession && now.Last().Worker != nil:
+		return Todo, "its run died; the next one with --remote takes up its session"
+	case now.Phase == state.InSession:
+		return Todo, "its run died; the next one takes up its work"
+	case heldBy != "":
+		return Todo, "held back by " + heldBy
+	case now.Underway && now.Last() != nil && now.Last().Setback != nil:
+		return Todo, "will be tried again: " + now.Setback.Reason
+	case now.Underway && now.Last() != nil:
+		return Todo, "will be continued: its session " + now.Last().Session.Explain()
+	}
+	for _, id := range task.After {
+		if !st.Task(id).Settled() {
+			return Todo, ""
+		}
+	}
+	if task.NeedsPerson() {
+		return Blocked, "waits for a person: " + task.Manual
+	}
+	return Todo, ""
+}
+
+func spendOf(spend state.Spend) Spend {
+	s := Spend{Seconds: spend.Time.Round(time.Millisecond).Seconds(), CostPartial: spend.Priced > spend.Free && spend.Priced < spend.Sessions}
+	if spend.Priced > spend.Free || spend.Sessions == spend.Free {
+		s.CostUSD = &spend.CostUSD
+	}
+	if spend.Counted > spend.Free || spend.Sessions == spend.Free {
+		s.Tokens = &spend.Tokens
+	}
+	return s
+}
+
+func (s *Plan) addLastRun(st *state.State) {
+	run := st.LastRun
+	if run == nil {
+		return
+	}
+	s.LastRun = &Run{Started: run.Started, Ended: run.Ended, Exit: run.Exit, Stopped: run.Stopped, Checks: run.Checks}
+	for _, breakage := range run.Broken {
+		if gateRun := st.GateRun(breakage.GateRun); gateRun != nil {
+			s.Broken = append(s.Broken, Breakage{Breakage: breakage, Gate: gateRun.Gate.Name(), Reason: gateRun.Reason, Output: gateRun.Tail})
+		}
+	}
+	for _, notice := range st.Notices {
+		if notice.Seq > run.Seq {
+			s.Notices = append(s.Notices, Notice{Tasks: notice.Tasks, Text: notice.Text})
+		}
+	}
+}
+
+// compareWithGit corrects for a landing that happened and was never recorded, and for a branch that someone moved.
+func (s *Plan) compareWithGit(ctx context.Context, p *project.Plan, actual string) error {
+	st := p.Store.State
+	if landing := st.Landing; landing != nil && landing.Commit == actual {
+		s.Tip = actual
+		for i := range s.Tasks {
+			if t := &s.Tasks[i]; t.ID == landing.Task {
+				t.Status, t.Commit, t.Reason, t.SavedWork = Done, actual, "", ""
+			}
+		}
+	}
+	if actual == s.Tip || s.Running || len(st.Steps) == 0 && (actual == "" || s.Tip == "") {
+		return nil
+	}
+	if actual == "" && p.Project.Repo.Contains(ctx, s.Base, s.Tip) {
+		s.Merged = true
+		return nil
+	}
+	if actual == "" {
+		s.Moved = fmt.Sprintf("the branch was deleted; `git branch %s %s` puts it back", s.Branch, git.Short(s.Tip))
+		return nil
+	}
+	s.Moved = fmt.Sprintf("someone else moved the branch from %s to %s; `pawl run %s --adopt` takes the new tip if its gates pass",
+		git.Short(s.Tip), git.Short(actual), s.ID)
+	missing, err := p.Project.Repo.History(ctx, actual, s.Tip)
+	gone := map[string]bool{}
+	for _, commit := range missing {
+		gone[commit.ID] = true
+	}
+	for i := range s.Tasks {
+		if t := &s.Tasks[i]; t.Commit != "" && gone[t.Commit] {
+			t.Status, t.Reason, t.Commit = Todo, "it landed as "+git.Short(t.Commit)+", which is no longer on the branch", ""
+		}
+	}
+	return err
+}
