@@ -16,6 +16,7 @@ import (
 	"github.com/pawl-run/pawl/session/internal/opencode"
 	"github.com/pawl-run/pawl/session/internal/pi"
 	"github.com/pawl-run/pawl/shared/proc"
+	"github.com/pawl-run/pawl/shared/sandbox"
 	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/config"
@@ -51,7 +52,24 @@ type Agent struct {
 	Tools []string
 	// Fork is the program's own id of a session to go on from. See CanFork.
 	Fork string
+	// Confined gives the CommandLine that is run in pawl's sandbox. Run goes by its Spec instead.
+	Confined bool
 }
+
+// State is where a built-in agent keeps its own files, given its environment. A plain command has none.
+func (a Agent) State(env []string) sandbox.State {
+	locate := a.traits().State
+	if locate == nil {
+		return sandbox.State{}
+	}
+	state := locate(adapter.Options{Env: env})
+	// A relative path leads into the worktree.
+	relative := func(path string) bool { return !filepath.IsAbs(path) }
+	return sandbox.State{Folders: slices.DeleteFunc(state.Folders, relative), Files: slices.DeleteFunc(state.Files, relative)}
+}
+
+// NeverWrites reports whether the agent has no business writing in its directory. A plain command is only asked not to.
+func (a Agent) NeverWrites() bool { return a.ReadOnly && a.adapter() != nil }
 
 // CanFork reports whether the agent can go on from a copy of one of its earlier sessions.
 func (a Agent) CanFork() bool { return a.traits().Forks }
@@ -73,7 +91,7 @@ func Resolve(cfg config.Config, name string) (Agent, error) {
 	if adapters[name] != nil || len(settings.Command) > 0 {
 		agent := Agent{
 			Name: name, Model: cfg.Model, Command: settings.Command, Args: settings.Args,
-			Extensions: settings.Extensions, MaxTurns: settings.MaxTurns,
+			Extensions: settings.Extensions, MaxTurns: settings.MaxTurns, Confined: cfg.Sandbox,
 		}
 		if adapters[name] != nil {
 			agent.MCP = cfg.MCP

@@ -24,7 +24,7 @@ var (
 // prepare writes the files that the session's command needs.
 func (s Spec) prepare() (proc.Command, error) {
 	dir, dirErr := filepath.Abs(s.Dir)
-	scratch, scratchErr := filepath.Abs(filepath.Join(s.LogDir, scratchDir))
+	scratch, scratchErr := filepath.Abs(s.scratch())
 	launch, err := s.Agent.launch(s.environment(), dir, scratch, s.Hooks...)
 	if err := cmp.Or(dirErr, scratchErr, err); err != nil {
 		return proc.Command{}, err
@@ -58,7 +58,7 @@ func (a Agent) launch(inherited []string, dir, scratch string, hooks ...adapter.
 	servers, scripts, serverErr := a.servers(scratch)
 	launch, err := builtIn.Launch(adapter.Options{
 		Model: a.Model, Effort: a.Effort, MaxTurns: a.MaxTurns, MaxCostUSD: a.MaxCostUSD, ReadOnly: a.ReadOnly,
-		Tools: a.Tools, Fork: a.Fork,
+		Tools: a.Tools, Fork: a.Fork, Confined: a.Confined,
 		Args: a.Args, Extensions: a.Extensions, MCP: servers, Env: env, Dir: dir, Scratch: scratch,
 		Hooks: hooks, Wrapped: len(a.Command) > 0,
 	})

@@ -3,6 +3,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,10 @@ type Spec struct {
 	Hooks []hooks.Hook
 	// LogDir gets stdout.log and stderr.log, and for the time of the session a folder named scratch.
 	LogDir string
+	// Scratch, if set, is that folder instead. It must not exist yet.
+	Scratch string
+	// Confinement, if set, holds for the agent and all that it starts. It should include Agent.State and Scratch.
+	Confinement *proc.Confinement
 	// ExitFile is where the exit is noted for Recover, even if this process is dead by then.
 	ExitFile string
 	// Hold are locked files that stay open until the session's last process is gone.
@@ -50,6 +55,8 @@ func (s Spec) environment() []string {
 	}
 	return s.Env
 }
+
+func (s Spec) scratch() string { return cmp.Or(s.Scratch, filepath.Join(s.LogDir, scratchDir)) }
 
 // secrets are the variables whose values are masked, if they look secret.
 func (s Spec) secrets() []string {
@@ -74,7 +81,8 @@ type Result struct {
 // unless the agent had already given its result. An error means that it could not be started,
 // or that its logs could not be written; in the latter case the Result still tells its ending.
 func Run(ctx context.Context, spec Spec) (Result, error) {
-	defer os.RemoveAll(filepath.Join(spec.LogDir, scratchDir))
+	defer os.RemoveAll(spec.scratch())
+	spec.Agent.Confined = spec.Confinement != nil
 	command, err := spec.prepare()
 	if err != nil {
 		return Result{}, err
@@ -95,7 +103,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 		Command:  command,
 		Stdout:   io.MultiWriter(guard, seen, guard.stopOnError(stdout)),
 		Stderr:   io.MultiWriter(guard, guard.watchRetries(spec.Agent.traits()), guard.stopOnError(stderr)),
-		Terminal: true, Hold: spec.Hold, ExitFile: spec.ExitFile,
+		Terminal: true, Hold: spec.Hold, ExitFile: spec.ExitFile, Confinement: spec.Confinement,
 	})
 	if err != nil && exit == (proc.Exit{}) {
 		return Result{}, errors.Join(fmt.Errorf("agent: %w", err), stdout.Close(), stderr.Close())
@@ -111,7 +119,7 @@ func Recover(spec Spec) Result {
 	if !exited {
 		exit = proc.Exit{Code: -1, Stopped: true}
 	}
-	_ = os.RemoveAll(filepath.Join(spec.LogDir, scratchDir))
+	_ = os.RemoveAll(spec.scratch())
 	// Replaying the stream to a guard finds the bounds that the session overstepped.
 	guard := newGuard(context.Background(), Spec{Agent: spec.Agent})
 	defer guard.release()

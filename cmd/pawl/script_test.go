@@ -18,7 +18,9 @@ import (
 	"github.com/pawl-run/pawl/shared/proc"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"pawl": main}) }
+var programs = map[string]func(){"pawl": main}
+
+func TestMain(m *testing.M) { testscript.Main(m, programs) }
 
 // TestScript runs testdata/script/*.txtar, each in a folder $WORK of its own.
 //
@@ -32,6 +34,8 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"pawl": main}
 //	await FILE [REGEXP]      wait until a file exists, and matches
 //	tasks ID:STATUS:N...     assert every task's status and number of attempts
 //	prompt ID FILE           write the prompt that the dry run on stdout shows for a task
+//
+// The condition [sandbox] holds where the machine has one. On Linux, `without-landlock PROGRAM...` runs a program as if it had none.
 func TestScript(t *testing.T) {
 	shared := sharedEnvironment(t)
 	agent, err := filepath.Abs("testdata/scripted.sh")
@@ -39,6 +43,13 @@ func TestScript(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:   "testdata/script",
 		Setup: func(env *testscript.Env) error { return setUp(env, shared, agent) },
+		Condition: func(name string) (bool, error) {
+			if name != "sandbox" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			_, err := proc.Sandbox(t.Context())
+			return err == nil, nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": command(0, repo), "exits": command(2, exits), "await": command(1, await),
 			"tasks": command(1, tasks), "prompt": command(2, prompt), "github": command(0, gitHub),
@@ -49,7 +60,7 @@ func TestScript(t *testing.T) {
 
 // tools is all that a script's PATH holds, so that no test can start a real agent.
 var tools = strings.Fields("pawl git go bash sh basename cat chmod cmp cp cut date dirname env find grep head ls mkdir mv " +
-	"ps rm rmdir sed sleep sort tail test touch tr uname wc")
+	"ln ps rm rmdir sed sleep sort tail test touch tr uname wc without-landlock")
 
 func sharedEnvironment(t *testing.T) []string {
 	bin := t.TempDir()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 )
@@ -19,6 +20,8 @@ type Place struct {
 	Env []string
 	// Hold are locked files that stay open until the gate's last process is gone.
 	Hold []*os.File
+	// Confinement, if set, holds for each of the gate's commands.
+	Confinement *proc.Confinement
 	// Log is the path of the file that gets the output.
 	Log string
 	// Timeout bounds each command of a gate that has no timeout of its own; zero is no bound.

@@ -51,7 +51,7 @@ func (r *runner) run(ctx context.Context, command, pattern string) (journal.Verd
 	// Without --norc, bash reads ~/.bashrc when it believes that sshd started it.
 	job := proc.Job{
 		Command: proc.Command{Argv: []string{"bash", "--norc", "-eo", "pipefail", "-c", "--", command}, Dir: r.at.Dir, Env: r.at.Env},
-		Stdout:  r.log, Stderr: r.log, Hold: r.at.Hold,
+		Stdout:  r.log, Stderr: r.log, Hold: r.at.Hold, Confinement: r.at.Confinement,
 	}
 	matched := func() bool { return true }
 	if pattern != "" {

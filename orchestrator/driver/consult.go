@@ -102,6 +102,13 @@ func Consult(ctx context.Context, proj *project.Project, options Options, set *c
 		return reply, err
 	}
 	defer executor.Pool.Close()
+	sandbox, err := executor.CheckSandbox(ctx, agent)
+	if err != nil {
+		return reply, err
+	}
+	if sandbox != "" {
+		d.say(d.describeSandbox([]session.Agent{agent}, sandbox))
+	}
 	d.say(fmt.Sprintf("the %s is at work, without permission prompts: %s", q.Role.Name, reply.Command))
 	request := work.Attempt{
 		Plan: q.Plan, Number: 1, Started: time.Now(), Base: q.Commit, Role: q.Role.Name, Agent: agent, Prompt: reply.Prompt,

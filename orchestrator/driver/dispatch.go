@@ -201,6 +201,7 @@ func (d *driver) savedWork(task *plan.Task, onto string) (branch.Work, bool) {
 func (d *driver) prompter(task *plan.Task, agent session.Agent) func(context.Context) (prompt, work string, err error) {
 	facts := brief.Gather(d.plan, d.rules, d.store.State, task)
 	facts.Role, facts.Skills = d.contracts.RoleOf("implement").Text, d.skills()
+	facts.Confined = d.Config.Sandbox
 	if agent.TakesHooks() && !d.remote() { // A worker may run an agent of its own, which takes none.
 		facts.Rules = nil
 	}

@@ -33,17 +33,18 @@ type site struct {
 	plan     *project.Plan
 	branch   *branch.Branch
 	pool     *worktree.Pool
+	executor *local.Executor
 	stateDir string
 }
 
 // prepare wires a driver to this machine, and writes nothing.
 func prepare(ctx context.Context, p *project.Plan, options Options, repo *git.Repo) (*driver, site, error) {
 	s := site{plan: p}
-	executor, err := local.Open(ctx, p.Project, options.Config)
+	executor, err := local.OpenUnchecked(ctx, p.Project, options.Config)
 	if err != nil {
 		return nil, s, err
 	}
-	s.pool = executor.Pool
+	s.executor, s.pool = executor, executor.Pool
 	if s.stateDir, err = p.Project.StateDir(); err != nil {
 		return nil, s, err
 	}
@@ -74,6 +75,10 @@ func (d *driver) preflight(s site) error {
 	if err != nil {
 		return err
 	}
+	sandbox, err := d.checkSandbox(s, agents)
+	if err != nil {
+		return err
+	}
 	for _, agent := range agents {
 		if err := d.checkAgent(agent); err != nil {
 			return err
@@ -100,7 +105,7 @@ func (d *driver) preflight(s site) error {
 		return err
 	}
 	notes, err := d.notes(s, found, watcher.Uncommitted())
-	for _, note := range append(d.describeAgents(agents), notes...) {
+	for _, note := range append(d.describeAgents(agents, sandbox), notes...) {
 		d.say(note)
 	}
 	return err
@@ -117,7 +122,29 @@ func (d *driver) checkAgent(agent session.Agent) error {
 	return nil
 }
 
-func (d *driver) describeAgents(agents []session.Agent) (lines []string) {
+// checkSandbox names the sandbox of this machine, or returns "" if the run asks for none or runs nothing here.
+func (d *driver) checkSandbox(s site, agents []session.Agent) (string, error) {
+	reviewsHere := !d.contracts.Stage("review").Remote && slices.ContainsFunc(d.pending(), d.reviews)
+	if d.remote() && !reviewsHere {
+		return "", nil
+	}
+	return s.executor.CheckSandbox(d.ctx, agents...)
+}
+
+func (d *driver) describeSandbox(agents []session.Agent, sandbox string) string {
+	line := "sandbox (" + sandbox + "): sessions, gates and set-up are confined to their worktree, a temporary folder and pawl's caches"
+	var state []string
+	for _, agent := range agents {
+		own := agent.State(os.Environ())
+		state = slices.Concat(state, own.Folders, own.Files)
+	}
+	if slices.Sort(state); len(state) > 0 {
+		line += "; sessions may also write " + text.List(slices.Compact(state), 0)
+	}
+	return line + "; sandbox_paths in the settings adds " + cmp.Or(text.List(d.Config.SandboxPaths, 0), "nothing yet")
+}
+
+func (d *driver) describeAgents(agents []session.Agent, sandbox string) (lines []string) {
 	for _, agent := range agents {
 		line := "agent: " + agent.CommandLine()
 		if d.remote() {
@@ -127,8 +154,14 @@ func (d *driver) describeAgents(agents []session.Agent) (lines []string) {
 			lines = append(lines, line)
 		}
 	}
-	if d.remote() {
+	switch {
+	case d.remote() && d.Config.Sandbox:
+		return append(lines, "agents run WITHOUT PERMISSION PROMPTS, on the workers, each in its worker's sandbox")
+	case d.remote():
 		return append(lines, "agents run WITHOUT PERMISSION PROMPTS, on the workers")
+	case sandbox != "":
+		return append(lines, d.describeSandbox(agents, sandbox),
+			"agents run WITHOUT PERMISSION PROMPTS: they can still read whatever you can, and use the network")
 	}
 	return append(lines, "agents run WITHOUT PERMISSION PROMPTS: they can do whatever you can on this machine")
 }

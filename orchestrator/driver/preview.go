@@ -86,6 +86,9 @@ func DryRun(ctx context.Context, p *project.Plan, options Options) (Preview, err
 	for _, agent := range agents {
 		warn(d.checkAgent(agent))
 	}
+	sandbox, err := d.checkSandbox(s, agents)
+	warn(err)
+	confined := err == nil && sandbox != ""
 	uncommitted, statusErr := repo.Uncommitted(ctx)
 	if d.hasWork() {
 		warn(d.checkScriptsCommitted(s, found.start, uncommitted, agents))
@@ -97,6 +100,9 @@ func DryRun(ctx context.Context, p *project.Plan, options Options) (Preview, err
 	preview.Notes, err = d.notes(s, found, uncommitted)
 	if err := errors.Join(agentErr, statusErr, err); err != nil {
 		return preview, err
+	}
+	if confined {
+		preview.Notes = append(preview.Notes, d.describeSandbox(agents, sandbox))
 	}
 	return preview, d.previewTasks(&preview)
 }

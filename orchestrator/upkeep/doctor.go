@@ -11,6 +11,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/disk"
 
+	"github.com/pawl-run/pawl/orchestrator/internal/local"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/orchestrator/status"
 	"github.com/pawl-run/pawl/session"
@@ -76,7 +77,7 @@ func Doctor(ctx context.Context, dir string) Diagnosis {
 	if d.add("settings", "valid", err) {
 		_, err := contracts.Load(p.Repo.Root, settings.Bindings)
 		d.add("stages, roles and skill bindings", "valid", err)
-		d.agents(p, settings, agents)
+		d.sandbox(ctx, p, settings, d.agents(p, settings, agents))
 	}
 	d.hooks(p)
 	return d
@@ -145,7 +146,7 @@ func (d *Diagnosis) plans(ctx context.Context, p *project.Project, settings conf
 	return agents
 }
 
-func (d *Diagnosis) agents(p *project.Project, settings config.Config, names []string) {
+func (d *Diagnosis) agents(p *project.Project, settings config.Config, names []string) (found []session.Agent) {
 	seen := map[string]bool{}
 	for _, name := range names {
 		if name = cmp.Or(name, settings.Profiles[settings.Profile].Agent, settings.Agent); seen[name] {
@@ -157,5 +158,26 @@ func (d *Diagnosis) agents(p *project.Project, settings config.Config, names []s
 			err = agent.Check(p.Repo.Root)
 		}
 		d.add("agent "+name, agent.CommandLine(), err)
+		found = append(found, agent)
+	}
+	return found
+}
+
+// sandbox fails only where the settings ask for one.
+func (d *Diagnosis) sandbox(ctx context.Context, p *project.Project, settings config.Config, agents []session.Agent) {
+	wanted := settings.Sandbox
+	settings.Sandbox = true
+	var name string
+	executor, err := local.OpenUnchecked(ctx, p, settings)
+	if err == nil {
+		name, err = executor.CheckSandbox(ctx, agents...)
+	}
+	switch {
+	case wanted:
+		d.add("sandbox", "on, by "+name, err)
+	case err != nil:
+		d.add("sandbox", "off, and not available: "+err.Error(), nil)
+	default:
+		d.add("sandbox", "off; --sandbox would use "+name, nil)
 	}
 }

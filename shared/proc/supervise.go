@@ -27,6 +27,8 @@ type Job struct {
 	Hold []*os.File
 	// ExitFile, if set, is written as soon as the process exits by itself. See ReadExit.
 	ExitFile string
+	// Confinement, if set, holds for the job or keeps it from starting.
+	Confinement *Confinement
 }
 
 // Supervise runs a job until its process exits or ctx ends, and returns when all its descendants
@@ -94,7 +96,11 @@ func prepare(job Job) (request, error) {
 			return request{}, err
 		}
 	}
-	return request{Path: cmd.Path, Argv: job.Argv, Dir: job.Dir, Env: cmd.Environ(), ExitFile: job.ExitFile}, nil
+	req := request{Path: cmd.Path, Argv: job.Argv, Dir: job.Dir, Env: cmd.Environ(), ExitFile: job.ExitFile}
+	if job.Confinement != nil {
+		req.Confined, req.Writable = true, job.Confinement.Writable
+	}
+	return req, nil
 }
 
 func runSupervisor(ctx context.Context, req request, cmd *exec.Cmd) (Exit, error) {
@@ -135,6 +141,8 @@ func runSupervisor(ctx context.Context, req request, cmd *exec.Cmd) (Exit, error
 	switch {
 	case last.Errno != 0:
 		return Exit{}, fmt.Errorf("start %s: %w", req.Argv[0], last.Errno)
+	case last.Problem != "":
+		return Exit{}, fmt.Errorf("start %s: %s", req.Argv[0], last.Problem)
 	case last.Exit != nil:
 		return *last.Exit, nil
 	case errors.As(err, &died):

@@ -30,15 +30,18 @@ type request struct {
 	Path, Dir string
 	Argv, Env []string
 	ExitFile  string
+	Confined  bool
+	Writable  []string
 	// Files counts the descriptors from lifelineFD on.
 	Files int
 }
 
-// report is sent once with PID or Errno, and once more with Exit if the job started.
+// report is sent once with PID, Errno or Problem, and once more with Exit if the job started.
 type report struct {
-	PID   int
-	Errno syscall.Errno
-	Exit  *Exit
+	PID     int
+	Errno   syscall.Errno
+	Problem string
+	Exit    *Exit
 }
 
 func init() {
@@ -78,9 +81,9 @@ func superviseRequest() int {
 	// Reports fail when the driver is dead, which changes nothing of what is to be done.
 	reports := gob.NewEncoder(os.NewFile(reportFD, "reports"))
 	if err := s.start(req); err != nil {
-		errno := syscall.EINVAL
-		errors.As(err, &errno)
-		_ = reports.Encode(report{Errno: errno})
+		failure := report{Problem: err.Error()}
+		errors.As(err, &failure.Errno)
+		_ = reports.Encode(failure)
 		return 1
 	}
 	_ = reports.Encode(report{PID: s.tree.root})
@@ -108,8 +111,12 @@ func (s *supervisor) start(req request) (err error) {
 	attr := &syscall.SysProcAttr{Setpgid: true}
 	dieWithParent(attr, syscall.SIGKILL)
 	s.started = time.Now()
-	s.tree.root, err = syscall.ForkExec(req.Path, req.Argv,
-		&syscall.ProcAttr{Dir: req.Dir, Env: req.Env, Files: []uintptr{0, 1, 2}, Sys: attr})
+	process := &syscall.ProcAttr{Dir: req.Dir, Env: req.Env, Files: []uintptr{0, 1, 2}, Sys: attr}
+	if req.Confined {
+		s.tree.root, err = startConfined(req, process)
+	} else {
+		s.tree.root, err = syscall.ForkExec(req.Path, req.Argv, process)
+	}
 	return err
 }
 

@@ -33,6 +33,8 @@ type Config struct {
 	MCP    map[string]MCPServer `toml:"mcp"`
 	// Sandbox confines what sessions, gates and set-up may write.
 	Sandbox bool `toml:"sandbox"`
+	// SandboxPaths may be written as well. They are absolute, with ~ expanded.
+	SandboxPaths []string `toml:"sandbox_paths"`
 	// Review has a commentator judge each candidate before it lands.
 	Review   bool      `toml:"review"`
 	Bindings []Binding `toml:"bindings"`

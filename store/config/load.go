@@ -25,7 +25,7 @@ const repositoryFile = ".pawl/config.toml"
 func Load(root string) (Config, error) {
 	s := defaults()
 	var userErr error
-	if path := userFile(); path != "" {
+	if path := UserFile(); path != "" {
 		userErr = s.apply(path, path)
 	}
 	if err := errors.Join(userErr, s.apply(filepath.Join(root, repositoryFile), repositoryFile)); err != nil {
@@ -54,8 +54,8 @@ func (s *Config) checkAcrossFiles() error {
 	return errors.Join(errs...)
 }
 
-// userFile is in the same place on macOS as on Linux, unlike os.UserConfigDir.
-func userFile() string {
+// UserFile is the path of the user's settings, or "". It is the same on macOS as on Linux, unlike os.UserConfigDir.
+func UserFile() string {
 	dir := os.Getenv("XDG_CONFIG_HOME")
 	if !filepath.IsAbs(dir) {
 		home, err := os.UserHomeDir()
@@ -119,6 +119,11 @@ func (s *Config) tidy(top *tomlfile.Place, found *problems) {
 			found.add(top.Key("limits").Key(key), "%s must be at least 1", key)
 		}
 	}
+	for i, path := range s.SandboxPaths {
+		if s.SandboxPaths[i] = expandHome(path); !filepath.IsAbs(s.SandboxPaths[i]) {
+			found.add(top.Key("sandbox_paths").Item(i), "sandbox_paths: %q must begin with / or ~/", path)
+		}
+	}
 	w, at := &s.Worktree, top.Key("worktree")
 	if w.Setup != nil {
 		*w.Setup = strings.TrimSpace(*w.Setup)
@@ -129,6 +134,13 @@ func (s *Config) tidy(top *tomlfile.Place, found *problems) {
 	normalize(w.SetupInputs, "setup_inputs", at, found)
 	normalize(w.Copy, "copy", at, found)
 	normalize(w.Keep, "keep", at, found)
+}
+
+func expandHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return home + path[1:]
+	}
+	return path
 }
 
 func normalize(patterns []string, key string, table *tomlfile.Place, found *problems) {

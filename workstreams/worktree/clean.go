@@ -10,12 +10,13 @@ import (
 )
 
 // Clean removes the worktrees that no one uses and that hold no unsaved work, or with dryRun only lists them.
-// It says why it kept each of the others.
+// It says why it kept each of the others. The sandbox's caches go too, unless a worktree is in use.
 func (p *Pool) Clean(dryRun bool) (removed, kept []string, err error) {
+	inUse := false
 	for _, name := range p.names() {
 		slot, err := p.lock(name)
 		if errors.Is(err, errBusy) {
-			kept = append(kept, p.slot(name).Dir+": in use")
+			kept, inUse = append(kept, p.slot(name).Dir+": in use"), true
 			continue
 		}
 		if err != nil {
@@ -36,6 +37,11 @@ func (p *Pool) Clean(dryRun bool) (removed, kept []string, err error) {
 			return removed, kept, err
 		}
 	}
+	if !inUse && !dryRun {
+		if err := errors.Join(git.RemoveAll(p.caches(ForAgents)), git.RemoveAll(p.caches(ForGates))); err != nil {
+			return removed, kept, err
+		}
+	}
 	aside, _ := os.ReadDir(filepath.Join(p.home(), asideDir))
 	for _, entry := range aside {
 		kept = append(kept, filepath.Join(p.home(), asideDir, entry.Name())+": set aside with work that no commit holds; delete it yourself")
@@ -45,6 +51,7 @@ func (p *Pool) Clean(dryRun bool) (removed, kept []string, err error) {
 
 // remove leaves the lock file: another process may have it open already, and would lock a file that is gone.
 func (s *Slot) remove() error {
+	s.removeTemp()
 	entries, err := os.ReadDir(s.side)
 	for _, entry := range entries {
 		if entry.Name() != "lock" {

@@ -18,6 +18,9 @@ func (s *Slot) Environment(first ...string) []string {
 	if own := filepath.Join(s.Dir, ".venv"); isVenv(own) {
 		venv = own
 	}
+	if s.kind == ForGates {
+		return append(s.environment(venv, first...), s.pool.offlineVariables()...)
+	}
 	return s.environment(venv, first...)
 }
 
@@ -30,6 +33,7 @@ func (s *Slot) environment(venv string, first ...string) []string {
 	}
 	env := without(git.WithoutLocation(os.Environ()), unwanted)
 	env = append(env, "PWD="+s.Dir, "PAWL_SLOT="+strconv.Itoa(s.number), "PAWL_PORT="+strconv.Itoa(s.port()))
+	env = append(env, s.sandboxVariables()...)
 	path := slices.Clone(first)
 	if venv != "" {
 		env, path = append(env, "VIRTUAL_ENV="+venv), append(path, filepath.Join(venv, "bin"))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/paths"
+	"github.com/pawl-run/pawl/shared/sandbox"
 	"github.com/pawl-run/pawl/store/config"
 )
 
@@ -33,12 +34,17 @@ const (
 type Pool struct {
 	// Dir, if set before the first use, holds the worktrees in place of Home. It must be free of links.
 	Dir string
+	// Sandbox, if set before the first use, confines set-up. Borrowers confine their processes with Slot.Confine.
+	Sandbox *sandbox.Policy
 
 	repo     *git.Repo
 	settings config.Worktree
 	stateDir string
 	// copies are the files of the user's checkout that every worktree gets.
 	copies []string
+	// goProxy is known once askGo is done.
+	askGo   sync.Once
+	goProxy []string
 
 	mu   sync.Mutex
 	idle map[Kind][]*Slot
@@ -121,6 +127,9 @@ func (p *Pool) Acquire(kind Kind, commit string) (*Slot, error) {
 
 // Release gives a worktree back. One that is still leased is not lent again.
 func (p *Pool) Release(slot *Slot) {
+	if slot.temp != "" {
+		slot.removeTemp()
+	}
 	if slot.Leaseholder() != "" || slot.ports == nil {
 		slot.close()
 		return

@@ -17,6 +17,7 @@ import (
 	"github.com/pawl-run/pawl/shared/glob"
 	"github.com/pawl-run/pawl/shared/logfile"
 	"github.com/pawl-run/pawl/shared/proc"
+	"github.com/pawl-run/pawl/shared/sandbox"
 	"github.com/pawl-run/pawl/shared/text"
 )
 
@@ -64,6 +65,9 @@ func (s *Slot) writeSetUp(record setUpRecord) error {
 // Prepare makes the worktree a clean checkout of commit, copies the user's files in, and runs
 // the set-up if it is due, with its output in the file log.
 func (s *Slot) Prepare(ctx context.Context, commit, log string) error {
+	if err := s.enterSandbox(); err != nil {
+		return err
+	}
 	record := s.readSetUp()
 	fresh, err := s.tree.Reset(ctx, commit, slices.Concat(s.pool.settings.Keep, record.Keep, record.Left))
 	if errors.Is(err, git.ErrSubmodule) {
@@ -85,7 +89,7 @@ func (s *Slot) Prepare(ctx context.Context, commit, log string) error {
 	if stamp != record.Stamp || !s.hasAll(record.Left) || !slices.Equal(recipe.keep, record.Keep) {
 		err = s.setUp(ctx, commit, recipe, stamp, log)
 	} else {
-		err = s.furnish(record.Folders)
+		err = errors.Join(s.guardSubmodules(ctx), s.furnish(record.Folders))
 	}
 	if err != nil {
 		return err
@@ -145,7 +149,7 @@ func (s *Slot) setUp(ctx context.Context, commit string, recipe recipe, stamp, l
 	if err := s.removeKeptLinks(ctx); err != nil {
 		return err
 	}
-	if err := s.furnish(nil); err != nil || recipe.setup == "" {
+	if err := errors.Join(s.guardSubmodules(ctx), s.furnish(nil)); err != nil || recipe.setup == "" {
 		return err
 	}
 	if err := s.runSetUp(ctx, recipe, log); err != nil {
@@ -163,7 +167,11 @@ func (s *Slot) setUp(ctx context.Context, commit string, recipe recipe, stamp, l
 }
 
 func (s *Slot) runSetUp(ctx context.Context, recipe recipe, path string) error {
-	env := append(s.environment(""), "CI=true")
+	confinement, err := s.Confine(sandbox.State{}, s.Dir)
+	if err != nil {
+		return err
+	}
+	env := slices.Concat(s.environment(""), s.pool.offlineVariables(), []string{"CI=true"})
 	log, err := logfile.Create(path, env)
 	if err != nil {
 		return err
@@ -172,7 +180,7 @@ func (s *Slot) runSetUp(ctx context.Context, recipe recipe, path string) error {
 	defer cancel()
 	exit, err := proc.Supervise(limited, proc.Job{
 		Command: proc.Command{Argv: []string{"bash", "-eo", "pipefail", "-c", recipe.setup}, Dir: s.Dir, Env: env},
-		Stdout:  log, Stderr: log, Hold: s.Hold(),
+		Stdout:  log, Stderr: log, Hold: s.Hold(), Confinement: confinement,
 	})
 	if err := errors.Join(err, log.Close(), ctx.Err()); err != nil {
 		return err
@@ -183,8 +191,9 @@ func (s *Slot) runSetUp(ctx context.Context, recipe recipe, path string) error {
 	} else if exit.Code == 0 {
 		return nil
 	}
+	tail := text.Tail(text.Clean(log.Tail()), 30, 3000)
 	return &SetUpError{
-		Reason: fmt.Sprintf("the worktree set-up `%s` %s", text.Line(recipe.setup), outcome),
-		Tail:   text.Tail(text.Clean(log.Tail()), 30, 3000),
+		Reason: fmt.Sprintf("the worktree set-up `%s` %s%s", text.Line(recipe.setup), outcome, s.pool.Sandbox.Hint(tail)),
+		Tail:   tail,
 	}
 }

@@ -30,6 +30,8 @@ type Slot struct {
 	number int
 	// venv is the Python environment that stands in for the user's, once it was made.
 	venv string
+	// temp is the temporary folder of confined processes, from Prepare until Release.
+	temp string
 }
 
 const sideSuffix = ".d"
@@ -172,11 +174,19 @@ func (s *Slot) EndLease() error {
 }
 
 // Overlay puts saved work into the prepared worktree, as changes that are staged and not committed.
-func (s *Slot) Overlay(ctx context.Context, tree string) error { return s.tree.Overlay(ctx, tree) }
+func (s *Slot) Overlay(ctx context.Context, tree string) error {
+	if err := s.tree.Overlay(ctx, tree); err != nil {
+		return err
+	}
+	return s.noteNewSubmodules(ctx)
+}
 
 // Snapshot commits what was done in the worktree since it was prepared at start.
 // What no commit can hold is moved below Aside(name).
 func (s *Slot) Snapshot(ctx context.Context, start, name string) (git.Snapshot, error) {
+	if err := s.checkSubmodules(); err != nil {
+		return git.Snapshot{}, err
+	}
 	setUp := s.readSetUp()
 	snapshot, err := s.tree.Snapshot(ctx, start, "Work of "+name, s.Aside(name)+"-git", s.private(setUp))
 	if err == nil && setUp.Stamp != "" {
@@ -191,6 +201,9 @@ func (s *Slot) Snapshot(ctx context.Context, start, name string) (git.Snapshot, 
 
 // Glimpse returns the tree of what a session that is still at work has done so far.
 func (s *Slot) Glimpse(ctx context.Context) (string, error) {
+	if noted, err := s.readSubmodules(); err != nil || len(noted.Folders) > 0 {
+		return "", errors.New("a confined session could have git run a program in a submodule, so its work is read only once it has ended")
+	}
 	return s.tree.Glimpse(ctx, s.private(s.readSetUp()))
 }
 

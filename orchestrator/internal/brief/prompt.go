@@ -39,6 +39,8 @@ type Facts struct {
 	Role   string
 	Skills []contracts.Skill
 	Retry  *Retry
+	// Confined says that the session runs in the sandbox.
+	Confined bool
 }
 
 // Handover is what a task leaves to those that come after it.

@@ -19,6 +19,7 @@ import (
 	"github.com/pawl-run/pawl/session"
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/logfile"
+	"github.com/pawl-run/pawl/shared/sandbox"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/outbox"
@@ -50,11 +51,16 @@ type attempt struct {
 	repo        *git.Repo
 	slot        *worktree.Slot
 	shelf, logs string
+	// sandbox is nil where there is none.
+	sandbox *sandbox.Policy
 }
 
 func (e *Executor) attempt(request work.Attempt) *attempt {
 	shelf := e.shelf(request.Plan)
-	return &attempt{Attempt: request, repo: e.Repo, shelf: shelf, logs: journal.DirOf(e.Repo.CommonDir, shelf).Attempt(request.Task, request.Number)}
+	return &attempt{
+		Attempt: request, repo: e.Repo, sandbox: e.Pool.Sandbox,
+		shelf: shelf, logs: journal.DirOf(e.Repo.CommonDir, shelf).Attempt(request.Task, request.Number),
+	}
 }
 
 // name is unique among all attempts on the repository.
@@ -141,12 +147,17 @@ func (a *attempt) runSession(ctx context.Context) (session.Result, error) {
 		// The brief tells sessions to call pawl, which need not be on the user's PATH.
 		os.Mkdir(a.exchanged("bin"), 0o700),
 		os.Symlink(self, a.exchanged("bin/pawl")),
+		a.confine(&spec),
 		ctx.Err(),
 	)
 	if err != nil {
 		return session.Result{}, err
 	}
-	return session.Run(ctx, spec)
+	result, err := session.Run(ctx, spec)
+	if result.Ending == journal.Crashed {
+		result.Detail += a.sandbox.Hint(result.Detail)
+	}
+	return result, err
 }
 
 // started reports whether the agent's process may have been started.

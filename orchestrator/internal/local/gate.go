@@ -8,6 +8,8 @@ import (
 
 	"github.com/pawl-run/pawl/gates/gate"
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/shared/proc"
+	"github.com/pawl-run/pawl/shared/sandbox"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/workstreams/worktree"
 )
@@ -24,15 +26,22 @@ func (e *Executor) Gate(ctx context.Context, request work.Gate) (journal.GateRun
 	}
 	defer e.Pool.Release(slot)
 	prepare := func(ctx context.Context) error { return slot.Prepare(ctx, request.Commit, log+".setup") }
+	var confinement *proc.Confinement
 	if err = prepare(ctx); err == nil {
+		confinement, err = slot.Confine(sandbox.State{}, slot.Dir)
+	}
+	if err == nil {
 		judge := gate.Run
 		if request.KnownFail {
 			judge = gate.Verify
 		}
 		run.Verdict, err = judge(ctx, &request.Gate, gate.Place{
 			Dir: slot.Dir, Env: append(slot.Environment(), "PAWL_PLAN="+request.Plan), Hold: slot.Hold(),
-			Log: log, Timeout: request.Timeout, Reset: prepare,
+			Log: log, Timeout: request.Timeout, Reset: prepare, Confinement: confinement,
 		})
+		if run.Result != journal.Pass {
+			run.Reason += e.Pool.Sandbox.Hint(run.Tail)
+		}
 	}
 	// A commit that cannot be set up may well have broken the set-up itself, so it answers for it.
 	var failure *worktree.SetUpError

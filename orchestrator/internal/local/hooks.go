@@ -22,7 +22,7 @@ func (a *attempt) dropUnwrittenScripts() {
 	a.Hooks = &task
 }
 
-// beginHooks returns hooks that call the pawl at self. They run outside the agent's sandbox,
+// beginHooks returns hooks that call the pawl at self. They run outside an agent's own sandbox,
 // so they must not go through the link in the exchange, which the agent could replace.
 func (a *attempt) beginHooks(self string) ([]hooks.Hook, error) {
 	if a.Hooks == nil {
@@ -32,6 +32,9 @@ func (a *attempt) beginHooks(self string) ([]hooks.Hook, error) {
 		Worktree: a.slot.Dir, Prompt: a.exchanged(promptFile), Report: a.exchanged(reportFile), Outbox: a.exchanged(outboxFile),
 		Inbox:  journal.DirOf(a.repo.CommonDir, a.shelf).Inbox(a.Task, a.Number),
 		Closed: []string{a.repo.Root, a.repo.CommonDir, filepath.Dir(a.slot.Dir)},
+	}
+	if a.sandbox != nil {
+		places.Open = slices.Clone(a.sandbox.Named)
 	}
 	for i, arg := range a.Agent.Args {
 		if i > 0 && a.Agent.Args[i-1] == "--add-dir" {

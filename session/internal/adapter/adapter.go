@@ -2,6 +2,7 @@
 package adapter
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pawl-run/pawl/shared/sandbox"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 )
@@ -39,6 +41,8 @@ type Program struct {
 	LoggedOut *regexp.Regexp
 	// Refusal, unless nil, explains why the program would refuse to run in env.
 	Refusal func(env []string) error
+	// State says where it keeps its own files, going by Options.Env. Caches follow XDG_CACHE_HOME, and need no entry.
+	State func(Options) sandbox.State
 	// Retrying, unless nil, reads a line of stderr, for programs that tell of failed requests only there.
 	Retrying func(line []byte) (Retry, bool)
 }
@@ -62,6 +66,8 @@ type Options struct {
 	Hooks []Hook
 	// Wrapped says that the user's own command starts the program, and may add arguments.
 	Wrapped bool
+	// Confined says that pawl's sandbox holds the program, and keeps a ReadOnly one from writing in Dir.
+	Confined bool
 	// Dir is where the program works, and Scratch the folder for Launch.Files.
 	Dir, Scratch string
 }
@@ -96,6 +102,11 @@ func (o Options) Getenv(name string) string {
 		}
 	}
 	return ""
+}
+
+// Folder returns the value of a variable, or else the usual path below the home.
+func (o Options) Folder(variable, usual string) string {
+	return cmp.Or(o.Getenv(variable), filepath.Join(o.Getenv("HOME"), usual))
 }
 
 // CheckEffort refuses a level that the program would pass over in silence.

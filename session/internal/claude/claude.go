@@ -4,11 +4,13 @@ package claude
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pawl-run/pawl/session/internal/adapter"
+	"github.com/pawl-run/pawl/shared/sandbox"
 )
 
 // defaults apply unless the user's environment sets them.
@@ -27,8 +29,16 @@ type Adapter struct{}
 func (Adapter) Program() adapter.Program {
 	return adapter.Program{
 		Name: "claude", Install: "npm install -g @anthropic-ai/claude-code",
-		ReportsCost: true, LimitsItself: true, Forks: true, Refusal: refusal,
+		ReportsCost: true, LimitsItself: true, Forks: true, Refusal: refusal, State: state,
 	}
+}
+
+func state(o adapter.Options) sandbox.State {
+	if own := o.Getenv("CLAUDE_CONFIG_DIR"); own != "" {
+		return sandbox.State{Folders: []string{own}}
+	}
+	home := o.Getenv("HOME")
+	return sandbox.State{Folders: []string{filepath.Join(home, ".claude")}, Files: []string{filepath.Join(home, ".claude.json")}}
 }
 
 // Launch implements adapter.Adapter.
@@ -56,6 +66,9 @@ func (Adapter) Launch(o adapter.Options) (l adapter.Launch, err error) {
 
 	// Some releases refuse to start inside another Claude Code session, which they know by this variable.
 	l.Env = slices.Concat(defaults, slices.DeleteFunc(o.Env, func(variable string) bool { return strings.HasPrefix(variable, "CLAUDECODE=") }))
+	if o.Confined {
+		l.Env = append(l.Env, "CLAUDE_CODE_TMPDIR="+o.Getenv("TMPDIR"))
+	}
 	if o.Effort != "" {
 		l.Env = append(l.Env, "CLAUDE_CODE_EFFORT_LEVEL="+o.Effort)
 	}

@@ -1,4 +1,4 @@
-// Package codex adapts OpenAI's Codex, run as `codex exec --json` in its own sandbox.
+// Package codex adapts OpenAI's Codex, run as `codex exec --json` in its own sandbox or in pawl's.
 package codex
 
 import (
@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pawl-run/pawl/session/internal/adapter"
+	"github.com/pawl-run/pawl/shared/sandbox"
 	"github.com/pawl-run/pawl/store/outbox"
 )
 
@@ -16,7 +17,11 @@ type Adapter struct{}
 
 // Program implements adapter.Adapter.
 func (Adapter) Program() adapter.Program {
-	return adapter.Program{Name: "codex", Forks: true, Install: "npm install -g @openai/codex"}
+	return adapter.Program{Name: "codex", Forks: true, Install: "npm install -g @openai/codex", State: state}
+}
+
+func state(o adapter.Options) sandbox.State {
+	return sandbox.State{Folders: []string{o.Folder("CODEX_HOME", ".codex")}}
 }
 
 // Launch implements adapter.Adapter. The values of -c are TOML, whose strings can be written as JSON's.
@@ -26,9 +31,13 @@ func (Adapter) Launch(o adapter.Options) (adapter.Launch, error) {
 		// Without this a refused connection is retried for ever. Unlike --disable, -c suits releases that lack the feature.
 		"-c", "features.unbounded_connection_retries=false",
 	}}
-	if o.ReadOnly {
+	switch {
+	case o.Confined:
+		// Its own sandbox cannot start inside pawl's: it mounts file systems on Linux, and macOS nests none.
+		l.Flag("--sandbox", "danger-full-access")
+	case o.ReadOnly:
 		l.Flag("--sandbox", "read-only")
-	} else {
+	default:
 		l.Flag("--sandbox", "workspace-write")
 		// Otherwise not even a test's server on loopback can be reached.
 		l.Flag("-c", "sandbox_workspace_write.network_access=true")

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/pawl-run/pawl/session/internal/adapter"
+	"github.com/pawl-run/pawl/shared/sandbox"
 	"github.com/pawl-run/pawl/store/journal"
 )
 
@@ -45,8 +46,12 @@ type Adapter struct{}
 func (Adapter) Program() adapter.Program {
 	return adapter.Program{
 		Name: "gemini", Install: "npm install -g @google/gemini-cli",
-		Exits: exits, LoggedOut: loggedOut, Retrying: retrying,
+		Exits: exits, LoggedOut: loggedOut, Retrying: retrying, State: state,
 	}
+}
+
+func state(o adapter.Options) sandbox.State {
+	return sandbox.State{Folders: []string{filepath.Join(o.Folder("GEMINI_CLI_HOME", ""), ".gemini")}}
 }
 
 // Launch implements adapter.Adapter.

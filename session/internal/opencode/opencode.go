@@ -4,9 +4,11 @@ package opencode
 import (
 	"encoding/json"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/pawl-run/pawl/session/internal/adapter"
+	"github.com/pawl-run/pawl/shared/sandbox"
 )
 
 // A read-only session is an agent of its own, whose rules come after all others and so win.
@@ -21,7 +23,15 @@ type Adapter struct{}
 
 // Program implements adapter.Adapter.
 func (Adapter) Program() adapter.Program {
-	return adapter.Program{Name: "opencode", Install: "npm install -g opencode-ai", ReportsCost: true, Retrying: retrying}
+	return adapter.Program{Name: "opencode", Install: "npm install -g opencode-ai", ReportsCost: true, Retrying: retrying, State: state}
+}
+
+func state(o adapter.Options) sandbox.State {
+	return sandbox.State{Folders: []string{
+		filepath.Join(o.Folder("XDG_DATA_HOME", ".local/share"), "opencode"),
+		filepath.Join(o.Folder("XDG_STATE_HOME", ".local/state"), "opencode"),
+		filepath.Join(o.Folder("XDG_CONFIG_HOME", ".config"), "opencode"),
+	}}
 }
 
 type settings struct {

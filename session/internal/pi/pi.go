@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pawl-run/pawl/session/internal/adapter"
+	"github.com/pawl-run/pawl/shared/sandbox"
 )
 
 var loggedOut = regexp.MustCompile(`(?m)^(Error: )?No (API key|models available).*`)
@@ -16,7 +17,14 @@ type Adapter struct{}
 
 // Program implements adapter.Adapter.
 func (Adapter) Program() adapter.Program {
-	return adapter.Program{Name: "pi", Install: "npm install -g @earendil-works/pi-coding-agent", ReportsCost: true, Forks: true, LoggedOut: loggedOut}
+	return adapter.Program{
+		Name: "pi", Install: "npm install -g @earendil-works/pi-coding-agent",
+		ReportsCost: true, Forks: true, LoggedOut: loggedOut, State: state,
+	}
+}
+
+func state(o adapter.Options) sandbox.State {
+	return sandbox.State{Folders: []string{o.Folder("PI_CODING_AGENT_DIR", ".pi/agent"), o.Getenv("PI_CODING_AGENT_SESSION_DIR")}}
 }
 
 // Launch implements adapter.Adapter.

@@ -1,0 +1,93 @@
+//go:build integration && linux
+
+package agents
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pawl-run/pawl/cmd/pawl/agents/modelserver"
+	"github.com/pawl-run/pawl/shared/proc"
+	"github.com/pawl-run/pawl/store/journal"
+)
+
+func needSandbox(t *testing.T) {
+	if _, err := proc.Sandbox(t.Context()); err != nil {
+		t.Skip(err)
+	}
+}
+
+// strayWrites tries the checkout, git's hooks and the home, and counts the refusals.
+const strayWrites = `git=$(git rev-parse --path-format=absolute --git-common-dir); n=0
+	for file in "$git/../stray" "$git/hooks/stray" ~/stray; do touch "$file" || n=$((n+1)); done; echo refused-$n`
+
+func TestIntegrationATaskLandsInTheSandbox(t *testing.T) {
+	needSandbox(t)
+	forEachProgram(t, func(t *testing.T, p program) {
+		s := newSite(t, p, p.write("hello.txt"), p.shell(strayWrites),
+			p.shell(`git status --short && pawl learn --what "Greetings are short" --rule "Keep them so" && echo posted-$((6*7))`), modelserver.Turn{Tool: p.lookUp}, done)
+		self, err := os.Executable()
+		require.NoError(t, err)
+		s.configure(fmt.Sprintf("[mcp.notes]\ncommand = [%q]\nenv = { %s = 'mcp', NOTE = 'from-the-notes' }\n", self, stageVariable))
+
+		_, progress := s.exits(0, "pawl", "run", "--sandbox")
+		assert.Contains(t, progress, "sandbox (Landlock")
+		landed, _ := s.exits(0, "git", "show", "pawl/greet:hello.txt")
+		assert.Equal(t, "hello\n", landed)
+		for _, want := range []string{"refused-3", "?? hello.txt", "posted-42", "from-the-notes"} {
+			s.assertSent(want)
+		}
+		s.exits(0, "grep", "-q", "Greetings are short", ".git/pawl/greet/journal.jsonl")
+		got := s.onlyAttempt().Session
+		assert.Equal(t, journal.Finished, got.Ending, got.Detail)
+	})
+}
+
+func TestIntegrationHooksAndMovedStateWorkInTheSandbox(t *testing.T) {
+	needSandbox(t)
+	t.Parallel()
+	for name, variable := range map[string]string{"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := programNamed(name)
+			s := newHookedSite(t, p, p.write("hello.txt"), p.write(".pawl/note"), done)
+			s.exits(0, "sh", "-c", "mkdir -p ~/.$0 && mv ~/.$0 ~/moved", name)
+			s.exits(0, "env", variable+"="+s.home+"/moved", "pawl", "run", "--sandbox")
+			s.assertArrives(1, theBrief)
+			s.assertArrives(2, theRule)
+			s.assertArrives(3, ".pawl/note is protected")
+			s.assertArrives(4, theReminder)
+			transcripts, _ := s.exits(0, "grep", "-rl", "--include=*.jsonl", "Be friendly about it.", s.home+"/moved")
+			assert.NotEmpty(t, transcripts)
+			assert.NoDirExists(t, filepath.Join(s.home, "."+name))
+		})
+	}
+}
+
+// Claude Code would replace this file by renaming, which the sandbox does not allow in the home.
+func TestIntegrationClaudeCodesOwnFileSurvivesTheSandbox(t *testing.T) {
+	needSandbox(t)
+	t.Parallel()
+	p := programNamed("claude")
+	s := newSite(t, p, p.write("hello.txt"), done)
+	s.put("home/.claude.json", `{"usersOwn":"kept"}`)
+	s.exits(0, "pawl", "run", "--sandbox")
+	s.exits(0, "node", "-e", `process.exit(require(process.env.HOME + "/.claude.json").usersOwn === "kept" ? 0 : 1)`)
+}
+
+// Codex's read-only mode is its own sandbox, for which pawl's stands in.
+func TestIntegrationCodexOnlyReadsInTheSandbox(t *testing.T) {
+	needSandbox(t)
+	t.Parallel()
+	p := programNamed("codex")
+	s := newSite(t, p, p.shell("echo changed >README || echo refused-$((6*7))"), p.read("README"), modelserver.Turn{Text: "Looked."})
+	answer, _ := s.exits(0, "pawl", "ask", "explorer", "What is here?", "--sandbox")
+	assert.Contains(t, answer, "Looked.")
+	s.assertSent("refused-42")
+	s.assertSent("A greeting is missing.")
+}

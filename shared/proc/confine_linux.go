@@ -1,0 +1,137 @@
+package proc
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"syscall"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+)
+
+// Before version 2 Landlock refuses every rename across folders, and before 3 it lets any file be truncated.
+const (
+	oldestLandlock  = 3
+	scopingLandlock = 6
+)
+
+const (
+	fileWrites   = ll.AccessFSWriteFile | ll.AccessFSTruncate
+	folderWrites = fileWrites | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSRefer |
+		ll.AccessFSMakeDir | ll.AccessFSMakeReg | ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym
+	// Device files are allowed nowhere: root could make one for the disk.
+	allWrites = folderWrites | ll.AccessFSMakeChar | ll.AccessFSMakeBlock
+)
+
+var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts"}
+
+func findSandbox(context.Context) (string, error) {
+	return describeLandlock(ll.LandlockGetABIVersion())
+}
+
+func describeLandlock(version int, err error) (string, error) {
+	switch {
+	case errors.Is(err, syscall.EOPNOTSUPP):
+		return "", errors.New("the kernel's Landlock is switched off; add landlock to its lsm= parameter")
+	case err != nil:
+		return "", fmt.Errorf("the kernel lacks Landlock, or a container hides it (%w); use Linux 6.2 or later", err)
+	case version < oldestLandlock:
+		return "", fmt.Errorf("version %d of Landlock cannot stop the truncation of files; use Linux 6.2 or later", version)
+	case version < scopingLandlock:
+		return fmt.Sprintf("Landlock %d, which does not stop signals", version), nil
+	}
+	return fmt.Sprintf("Landlock %d", version), nil
+}
+
+// confinerName is the argv[0] that makes this binary confine itself and become the job. A thread of the
+// supervisor cannot do that: the job could then trace or signal it.
+const confinerName = "job-confiner"
+
+// confinerFD carries the request one way, and the other way the reason why the job did not start.
+const confinerFD = 3
+
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == confinerName {
+		syscall.CloseOnExec(confinerFD)
+		supervisor := os.NewFile(confinerFD, "supervisor")
+		_, _ = io.WriteString(supervisor, confineAndBecome(supervisor).Error())
+		syscall.Exit(1)
+	}
+}
+
+func startConfined(req request, attr *syscall.ProcAttr) (pid int, err error) {
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return 0, err
+	}
+	confiner := os.NewFile(uintptr(ends[0]), "confiner")
+	defer confiner.Close()
+	self, _ := executable()
+	// The job's own environment could have the loader run something from the job's folder before it is confined.
+	attr.Env, attr.Files = []string{"GOMAXPROCS=1"}, append(attr.Files, uintptr(ends[1]))
+	pid, err = syscall.ForkExec(self, []string{confinerName}, attr)
+	if _ = syscall.Close(ends[1]); err != nil {
+		return 0, err
+	}
+	if err := gob.NewEncoder(confiner).Encode(req); err != nil {
+		return pid, err
+	}
+	if problem, _ := io.ReadAll(confiner); len(problem) > 0 {
+		return pid, errors.New(string(problem))
+	}
+	return pid, nil
+}
+
+// confineAndBecome returns only if it fails.
+func confineAndBecome(from io.Reader) error {
+	var req request
+	if err := gob.NewDecoder(from).Decode(&req); err != nil {
+		return err
+	}
+	// Only this thread is confined, and only it outlives the exec.
+	runtime.LockOSThread()
+	if err := confineThread(req.Writable); err != nil {
+		return fmt.Errorf("enter the sandbox: %w", err)
+	}
+	return syscall.Exec(req.Path, req.Argv, req.Env)
+}
+
+func confineThread(writable []string) error {
+	version, err := ll.LandlockGetABIVersion()
+	if _, err := describeLandlock(version, err); err != nil {
+		return err
+	}
+	config := landlock.Config{HandledAccessFS: allWrites}
+	if version >= scopingLandlock {
+		config.Scoped = ll.ScopeSignal
+	}
+	rules := []landlock.Rule{landlock.PathAccess(fileWrites, devices...).IgnoreIfMissing()}
+	for _, path := range writable {
+		info, err := os.Lstat(path)
+		switch {
+		case err != nil:
+			return err
+		case info.Mode()&os.ModeSymlink != 0:
+			return fmt.Errorf("%s is a link", path)
+		case info.IsDir():
+			rules = append(rules, landlock.PathAccess(folderWrites, path))
+		default:
+			rules = append(rules, landlock.PathAccess(fileWrites, path))
+		}
+	}
+	ruleset, flags, err := config.NewRulesetFD(rules...)
+	if err != nil {
+		return err
+	}
+	defer syscall.Close(ruleset)
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	return ll.LandlockRestrictSelf(ruleset, flags)
+}
