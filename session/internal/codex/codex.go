@@ -30,6 +30,8 @@ func (Adapter) Launch(o adapter.Options) (adapter.Launch, error) {
 		"exec", "--json", "-c", `approval_policy="never"`,
 		// Without this a refused connection is retried for ever. Unlike --disable, -c suits releases that lack the feature.
 		"-c", "features.unbounded_connection_retries=false",
+		// A login shell may set PATH anew, and lose pawl and the worktree's virtualenv.
+		"-c", "allow_login_shell=false",
 	}}
 	switch {
 	case o.Confined:
