@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"runtime"
 	"syscall"
@@ -58,7 +59,6 @@ const confinerFD = 3
 
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == confinerName {
-		syscall.CloseOnExec(confinerFD)
 		supervisor := os.NewFile(confinerFD, "supervisor")
 		_, _ = io.WriteString(supervisor, confineAndBecome(supervisor).Error())
 		syscall.Exit(1)
@@ -93,6 +93,10 @@ func confineAndBecome(from io.Reader) error {
 	var req request
 	if err := gob.NewDecoder(from).Decode(&req); err != nil {
 		return err
+	}
+	// Landlock has no say over files that are open already, and the user's shell may have left some.
+	if err := unix.CloseRange(confinerFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return fmt.Errorf("close inherited files: %w", err)
 	}
 	// Only this thread is confined, and only it outlives the exec.
 	runtime.LockOSThread()

@@ -2,11 +2,28 @@ package proc
 
 import (
 	"fmt"
+	"os"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 )
+
+func TestAConfinedJobInheritsNoOpenFile(t *testing.T) {
+	job := confined(t, "")
+	file, err := os.OpenFile(job.Dir+"/../outside", os.O_WRONLY, 0)
+	require.NoError(t, err)
+	defer file.Close()
+	inherited, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD, 77)
+	require.NoError(t, err)
+	defer unix.Close(inherited)
+	job.Argv[2] = fmt.Sprintf("echo x >&%d", inherited)
+	exit, err := Supervise(t.Context(), job)
+	require.NoError(t, err)
+	assert.Equal(t, 1, exit.Code)
+}
 
 func TestAnOldLandlockIsRefusedOrNamedAsWeaker(t *testing.T) {
 	for _, c := range []struct {
