@@ -157,7 +157,8 @@ func (d *driver) startGate(id string, q question) {
 	ctx, cancel := context.WithCancel(d.ctx)
 	d.gates.running[id] = &gateJob{pools: q.pools, cancel: cancel}
 	request := work.Gate{
-		Plan: d.plan.ID, Gate: *q.Gate, Commit: q.on.commit, Tree: q.on.tree, KnownFail: q.knownFail, Timeout: d.Config.GateTimeout,
+		Plan: d.plan.ID, Gate: *q.Gate, Commit: q.on.commit, Tree: q.on.tree, Tip: d.tip.commit,
+		KnownFail: q.knownFail, Timeout: d.Config.GateTimeout,
 	}
 	d.beside(func() func() {
 		run, err := d.executorFor("implement").Gate(ctx, request)

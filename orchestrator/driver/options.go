@@ -40,7 +40,7 @@ type Options struct {
 	Adopt bool
 
 	// Remote, if it has an address, sends sessions and gates to workers, by way of Connect.
-	Remote  Meeting
+	Remote  journal.Meeting
 	Connect Connector
 
 	// Observe is told of each event of the journal, and Say of what else a person should read.

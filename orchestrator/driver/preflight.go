@@ -6,11 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
-	"strings"
-
-	"github.com/sourcegraph/conc"
 
 	"github.com/pawl-run/pawl/gates/scope"
 	"github.com/pawl-run/pawl/orchestrator/internal/branch"
@@ -22,7 +18,6 @@ import (
 	"github.com/pawl-run/pawl/shared/logfile"
 	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/shared/shell"
-	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/contracts"
 	"github.com/pawl-run/pawl/store/plan"
 	"github.com/pawl-run/pawl/workstreams/worktree"
@@ -131,41 +126,6 @@ func (d *driver) checkSandbox(s site, agents []session.Agent) (string, error) {
 	return s.executor.CheckSandbox(d.ctx, agents...)
 }
 
-func (d *driver) describeSandbox(agents []session.Agent, sandbox string) string {
-	line := "sandbox (" + sandbox + "): sessions, gates and set-up are confined to their worktree, a temporary folder and pawl's caches"
-	var state []string
-	for _, agent := range agents {
-		own := agent.State(os.Environ())
-		state = slices.Concat(state, own.Folders, own.Files)
-	}
-	if slices.Sort(state); len(state) > 0 {
-		line += "; sessions may also write " + text.List(slices.Compact(state), 0)
-	}
-	return line + "; sandbox_paths in the settings adds " + cmp.Or(text.List(d.Config.SandboxPaths, 0), "nothing yet")
-}
-
-func (d *driver) describeAgents(agents []session.Agent, sandbox string) (lines []string) {
-	for _, agent := range agents {
-		line := "agent: " + agent.CommandLine()
-		if d.remote() {
-			line = "agent: each worker's own, or else " + cmp.Or(agent.Shell, agent.Name)
-		}
-		if !slices.Contains(lines, line) {
-			lines = append(lines, line)
-		}
-	}
-	switch {
-	case d.remote() && d.Config.Sandbox:
-		return append(lines, "agents run WITHOUT PERMISSION PROMPTS, on the workers, each in its worker's sandbox")
-	case d.remote():
-		return append(lines, "agents run WITHOUT PERMISSION PROMPTS, on the workers")
-	case sandbox != "":
-		return append(lines, d.describeSandbox(agents, sandbox),
-			"agents run WITHOUT PERMISSION PROMPTS: they can still read whatever you can, and use the network")
-	}
-	return append(lines, "agents run WITHOUT PERMISSION PROMPTS: they can do whatever you can on this machine")
-}
-
 // agents lists the different agents that the pending tasks need.
 func (d *driver) agents() (agents []session.Agent, err error) {
 	type needs struct {
@@ -202,28 +162,6 @@ func (d *driver) agents() (agents []session.Agent, err error) {
 	return agents, nil
 }
 
-// notes say what the worktrees will and will not hold.
-func (d *driver) notes(s site, found footing, uncommitted []string) ([]string, error) {
-	notes, err := s.pool.Describe(d.ctx, found.start)
-	if err != nil {
-		return nil, err
-	}
-	uncommitted = slices.DeleteFunc(uncommitted, func(path string) bool {
-		return path == s.plan.Source.Name || strings.HasPrefix(path, ".pawl/") || slices.Contains(s.pool.Private(), path)
-	})
-	if len(uncommitted) > 0 {
-		notes = append(notes, "uncommitted changes in your checkout are not included, and are left as they are: "+text.List(uncommitted, 5))
-	}
-	if found.base != "" && len(d.store.Steps) > 0 {
-		// A base that is gone has nothing to be behind of.
-		if ahead, _ := s.branch.Repo.History(d.ctx, found.start, found.base); len(ahead) > 0 && ahead[len(ahead)-1].Tree != d.store.Steps[len(d.store.Steps)-1].Tree {
-			notes = append(notes, fmt.Sprintf("%s has %s that %s lacks; to build on them, merge or rebase and run with --adopt",
-				found.base, text.Count(len(ahead), "commit"), d.plan.Branch()))
-		}
-	}
-	return notes, nil
-}
-
 // checkScriptsCommitted refuses a gate or agent that runs a file which only the user's checkout has.
 // No worktree would have it, and a session could supply its own.
 func (d *driver) checkScriptsCommitted(s site, tip string, uncommitted []string, agents []session.Agent) error {
@@ -242,22 +180,4 @@ func (d *driver) checkScriptsCommitted(s site, tip string, uncommitted []string,
 		return fmt.Errorf("%s is run by a gate or as the agent, but is not committed, so no worktree will have it; commit it, and run again", script)
 	}
 	return nil
-}
-
-// keepAwake holds off the machine's sleep, where it offers a way, until release is called.
-func keepAwake(ctx context.Context) (release func()) {
-	argv := []string{"systemd-inhibit", "--what=idle:sleep", "--who=pawl", "--why=A plan is running", "sleep", "infinity"}
-	if runtime.GOOS == "darwin" {
-		argv = []string{"caffeinate", "-i"}
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	var inhibitor conc.WaitGroup
-	if _, err := proc.LookPath(argv[0]); err == nil {
-		// A machine that refuses, as a container does, has no sleep to hold off.
-		inhibitor.Go(func() { _, _ = proc.Supervise(ctx, proc.Job{Command: proc.Command{Argv: argv}}) })
-	}
-	return func() {
-		cancel()
-		inhibitor.Wait()
-	}
 }

@@ -27,9 +27,11 @@ type Explanation struct {
 
 // request is what the journal keeps of the options, for Why and for resuming. An agent's command may hold a secret, and is not kept.
 func (o *Options) request() *journal.Request {
+	remote := o.Remote
+	remote.Git = git.Shown(remote.Git)
 	return &journal.Request{
 		Tasks: o.Tasks, Streams: o.Streams, MaxTasks: o.MaxTasks, Profile: o.Profile, Agent: o.Agent, Command: o.AgentCommand != "",
-		Review: o.Review, Budget: o.Budget, TaskBudget: o.TaskBudget,
+		Review: o.Review, Budget: o.Budget, TaskBudget: o.TaskBudget, Remote: remote,
 	}
 }
 

@@ -10,12 +10,8 @@ import (
 	"github.com/pawl-run/pawl/store/state"
 )
 
-type (
-	// Meeting says where a run and its workers find each other.
-	Meeting = work.Meeting
-	// Connector joins a run to its workers. Package remote has one.
-	Connector = work.Connector
-)
+// Connector joins a run to its workers. Package remote has one.
+type Connector = work.Connector
 
 func (o *Options) remote() bool { return o.Remote.Address != "" }
 

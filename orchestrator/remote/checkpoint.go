@@ -19,6 +19,13 @@ func (t *try) pushCheckpoints(ctx context.Context, glimpse func(context.Context)
 	// Ending a git call half way could leave a lock, so the session's end waits for one that is under way, though not for long.
 	calls, end := lingering(ctx, callLimit)
 	defer end()
+	complained := map[string]bool{}
+	complain := func(err error) {
+		if !complained[err.Error()] {
+			complained[err.Error()] = true
+			t.say("no checkpoint: " + err.Error())
+		}
+	}
 	checkpoint := func() error {
 		now, err := glimpse(calls)
 		if err == nil && now != tree {
@@ -28,9 +35,12 @@ func (t *try) pushCheckpoints(ctx context.Context, glimpse func(context.Context)
 			}
 		}
 		if err != nil {
-			t.say("no checkpoint this time: " + err.Error())
+			complain(err)
 		}
-		state := fmt.Sprint(r.Work, t.logSizes())
+		if err := t.chunkLogs(); err != nil {
+			return err
+		}
+		state := fmt.Sprint(r.Work, t.chunks)
 		if state == pushed || ctx.Err() != nil {
 			return nil
 		}
@@ -38,18 +48,21 @@ func (t *try) pushCheckpoints(ctx context.Context, glimpse func(context.Context)
 		if err != nil {
 			return err
 		}
-		err = t.push(calls, t.name, commit)
-		if t.gitRemote.heard(err, &failing); err == nil {
+		err = t.gitRemote.timed(calls, func(ctx context.Context) error { return t.push(ctx, t.name, commit) })
+		if t.gitRemote.heard(err, &failing); err == nil || git.IsRejected(err) {
 			pushed = state
-			t.update(func(p *progress) { p.Commit = commit })
 		}
-		t.update(func(p *progress) { p.CutOff = t.gitRemote.away.Load() })
+		if err == nil {
+			t.update(func(p *progress) { p.Commit, p.Faulty = commit, "" })
+		} else if git.IsRejected(err) {
+			return err
+		}
 		return nil
 	}
 	for pace, rest := min(time.Second, t.Checkpoint), time.Duration(0); sleep(ctx, max(pace, rest)); pace = min(pace*3/2, t.Checkpoint) {
 		began := time.Now()
 		if err := checkpoint(); err != nil {
-			t.say("no checkpoint this time: " + err.Error())
+			complain(err)
 		}
 		// On a large repository, checkpoints may take a fifth of the time at most.
 		rest = min(4*time.Since(began), 6*t.Checkpoint)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
@@ -20,9 +21,25 @@ func attemptJob(a work.Attempt) string {
 }
 
 // forTravel leaves out what may hold a secret of this machine. A worker has its own definition of the agent.
-func forTravel(a work.Attempt) *work.Attempt {
+func (f *fleet) forTravel(a work.Attempt) *work.Attempt {
 	a.Agent.Command, a.Agent.Args, a.Agent.Extensions, a.Agent.MCP = nil, nil, nil, nil
-	a.Prompt = logfile.Mask(os.Environ(), a.Prompt)
+	changed := false
+	mask := func(words string) string {
+		masked := logfile.Mask(os.Environ(), words)
+		changed = changed || masked != words
+		return masked
+	}
+	if a.Prompt = mask(a.Prompt); a.Hooks != nil {
+		a.Hooks = new(*a.Hooks)
+		a.Hooks.Plan.Brief, a.Hooks.Plan.Rules = mask(a.Hooks.Plan.Brief), slices.Clone(a.Hooks.Plan.Rules)
+		for i, rule := range a.Hooks.Plan.Rules {
+			rule = new(*rule)
+			rule.Text, a.Hooks.Plan.Rules[i] = mask(rule.Text), rule
+		}
+	}
+	if changed {
+		f.Notice(a.Task, "its instructions hold the value of a secret in your environment, and the worker gets [masked] in its place; unset that variable if it is no secret")
+	}
 	return &a
 }
 
@@ -33,7 +50,7 @@ func (f *fleet) attemptJob(a work.Attempt) *job {
 // Attempt implements work.Executor.
 func (f *fleet) Attempt(ctx context.Context, a work.Attempt) (work.Outcome, error) {
 	j := f.attemptJob(a)
-	if err := errors.Join(os.RemoveAll(j.logs.dir), j.send(ctx, request{Attempt: forTravel(a)})); err != nil {
+	if err := errors.Join(os.RemoveAll(j.logs.dir), j.send(ctx, request{Attempt: f.forTravel(a)})); err != nil {
 		j.finish("")
 		return work.Outcome{}, err
 	}
@@ -93,6 +110,9 @@ func (j *job) outcome(ctx context.Context, a work.Attempt) (work.Outcome, error)
 		if try, r, salvageErr = j.salvage(time.Since(began)); salvageErr != nil {
 			return work.Outcome{}, stillOut{errors.Join(err, salvageErr)}
 		}
+	}
+	if errors.Is(err, errCancelled) { // An earlier driver was stopped before it saw the end.
+		err = nil
 	}
 	if r.Outcome == nil {
 		j.finish("")
@@ -160,7 +180,7 @@ func (j *job) once(ctx context.Context, r request) (record, error) {
 // Consult implements work.Executor.
 func (f *fleet) Consult(ctx context.Context, a work.Attempt) (work.Answer, error) {
 	name := fmt.Sprintf("role-%s-%d", a.Task, a.Started.UnixMilli())
-	r, err := f.newJob(name, f.AgentQueue, f.dir.Consultation(a.Role, a.Task, a.Started), nil).once(ctx, request{Consult: forTravel(a)})
+	r, err := f.newJob(name, f.AgentQueue, f.dir.Consultation(a.Role, a.Task, a.Started), nil).once(ctx, request{Consult: f.forTravel(a)})
 	if err == nil && r.Answer == nil {
 		err = fmt.Errorf("worker %s gave no answer", r.Worker.Name)
 	}

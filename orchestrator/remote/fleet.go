@@ -28,6 +28,8 @@ type fleet struct {
 	server client.Client
 	// workerCommand is for a user who has started none.
 	workerCommand string
+	// cutOff holds the workers of which it was said that they wait for the git remote.
+	cutOff sync.Map
 
 	temporal, gitRemote *service
 	pushes              *batcher[parcel, struct{}]
@@ -51,7 +53,7 @@ type parcel struct{ job, commit, base string }
 func Connect(ctx context.Context, link work.Link) (_ work.Fleet, err error) {
 	link.Git = anchored(link.Git)
 	f := &fleet{
-		Link: link, dir: journal.DirOf(link.Repo.CommonDir, link.Plan), workerCommand: workerCommand(link.Meeting),
+		Link: link, dir: journal.DirOf(link.Repo.CommonDir, link.Plan), workerCommand: workerCommand(ctx, link),
 		temporal:  newService("the Temporal server", link.Settings.MaxWait, link.Say),
 		gitRemote: newService("the git remote", link.Settings.MaxWait, link.Say),
 		pushes:    newBatcher[parcel, struct{}](), fetches: newBatcher[struct{}, map[string]jobState](),

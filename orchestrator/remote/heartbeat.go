@@ -14,47 +14,55 @@ func (t *try) now() progress {
 	return t.progress
 }
 
-func (t *try) isGivenUp() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.givenUp
-}
-
 func (t *try) update(change func(*progress)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	before := t.progress
-	if change(&t.progress); t.progress != before {
-		select {
-		case t.changed <- struct{}{}:
-		default:
-		}
+	change(&t.progress)
+	select {
+	case t.changed <- struct{}{}:
+	default:
 	}
+}
+
+// isLate reports whether the server has given this try up, or must be taken to have. It goes by
+// the wall clock, as the other one stands still while a machine sleeps.
+func (t *try) isLate() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return time.Now().Round(0).Sub(t.heardAt) >= deadAfter
 }
 
 // keepBeating sends Temporal's heartbeats, whose answers are how a cancellation arrives.
 func (t *try) keepBeating(ctx context.Context) {
-	for {
+	for said := false; ; {
+		if t.beat(ctx); t.isLate() && !said {
+			said = true
+			t.say("the server has given this try up, or has not heard from it for " + deadAfter.String() + "; a result would be late")
+		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-t.changed:
 		case <-time.After(beatInterval):
 		}
-		t.beat(ctx)
 	}
 }
 
 // beat is not activity.RecordHeartbeat, which would end the session whenever the server is away for a moment.
 func (t *try) beat(ctx context.Context) {
-	err := call(ctx, func(ctx context.Context) error { return t.server.RecordActivityHeartbeat(ctx, t.token, t.now()) })
+	sent, now := time.Now(), t.now()
+	now.CutOff = t.gitRemote.away.Load()
+	err := call(ctx, func(ctx context.Context) error { return t.server.RecordActivityHeartbeat(ctx, t.token, now) })
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	switch {
+	case err == nil:
+		t.heardAt = sent
 	case temporal.IsCanceledError(err):
+		t.heardAt = sent
 		t.stop(errCancelled)
 	case isNotFound(err), isA[*serviceerror.NamespaceNotFound](err):
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.givenUp = true
+		t.heardAt = time.Time{}
 		t.stop(errGivenUp)
 	}
 }

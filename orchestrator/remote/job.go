@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/store/journal"
 )
 
@@ -32,7 +33,7 @@ func (f *fleet) newJob(name, queueName, logDir string, placed func(journal.Worke
 	defer f.mu.Unlock()
 	f.open[name] = true
 	if f.queues[queueName] == nil {
-		f.queues[queueName] = &queue{name: queueName}
+		f.queues[queueName] = &queue{name: queueName, faulty: map[string]bool{}}
 	}
 	if placed == nil {
 		placed = func(journal.Worker) {}
@@ -58,15 +59,19 @@ func (j *job) send(ctx context.Context, r request) error {
 	if j.request, err = j.Repo.CommitFiles(ctx, map[string][]byte{requestFile: data}, "Request of "+j.name, r.commits()...); err != nil {
 		return err
 	}
-	return j.gitRemote.outlast(ctx, func() error {
+	err = j.gitRemote.use(ctx, func(ctx context.Context) error {
 		_, err := j.pushes.ask(ctx, parcel{j.name, j.request, r.commits()[0]})
 		return err
 	})
+	if git.IsRejected(err) {
+		return fmt.Errorf("the git remote refuses this repository's commits: %w; let it take refs/pawl-remote/*, and in a shallow clone run `git fetch --unshallow`", err)
+	}
+	return err
 }
 
 func (j *job) refs() (refs jobState, err error) {
-	err = j.gitRemote.outlast(j.windingUp, func() error {
-		jobs, err := j.fetches.ask(j.windingUp, struct{}{})
+	err = j.gitRemote.use(j.windingUp, func(ctx context.Context) error {
+		jobs, err := j.fetches.ask(ctx, struct{}{})
 		refs = jobs[j.name]
 		return err
 	})
@@ -80,7 +85,7 @@ func (j *job) result(ctx context.Context) (try string, r record, err error) {
 	if err != nil {
 		return "", r, err
 	}
-	j.queue.served(j.fleet)
+	j.queue.served(j.fleet, accepted.Worker.Name, true)
 	refs, err := j.refs()
 	if err != nil {
 		return "", r, stillOut{err}
@@ -91,10 +96,7 @@ func (j *job) result(ctx context.Context) (try string, r record, err error) {
 	if err := j.logs.catchUpTo(j.windingUp, refs, accepted.Try, accepted.Commit, r); err != nil {
 		return "", r, stillOut{err}
 	}
-	if r.Error != "" {
-		err = fmt.Errorf("on worker %s: %s", r.Worker.Name, r.Error)
-	}
-	return accepted.Try, r, err
+	return accepted.Try, r, nil
 }
 
 // await follows the job's workflow to its end, and asks for its cancellation once ctx ends.
@@ -123,8 +125,10 @@ func (j *job) await(ctx context.Context) (accepted progress, err error) {
 		return accepted, stillOut{err}
 	case wanted.Err() != nil:
 		return accepted, context.Cause(wanted)
+	case temporal.IsCanceledError(err), temporal.IsTerminatedError(err):
+		return accepted, errCancelled
 	default:
-		return accepted, fmt.Errorf("no worker saw it through in up to %d tries (%w); their output says why, and the same command continues", maxTries, rootCause(err))
+		return accepted, fmt.Errorf("the workers gave it up (%w); their output says more, and the same command continues", rootCause(err))
 	}
 }
 

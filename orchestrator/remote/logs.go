@@ -25,9 +25,9 @@ func isLog(name string) bool {
 type logCopier struct {
 	repo *git.Repo
 	dir  string
-	// try is the one that is being copied, and copied how far.
+	// try is the one that is being copied, and copied how many chunks of each log.
 	try    string
-	copied map[string]int64
+	copied map[string]int
 }
 
 // catchUp copies what is new in the tries before one, and then in a commit of that one.
@@ -53,11 +53,11 @@ func (c *logCopier) catchUpTo(ctx context.Context, refs jobState, try, commit st
 		return err
 	}
 	if try != c.try {
-		c.try, c.copied = try, map[string]int64{}
+		c.try, c.copied = try, map[string]int{}
 	}
-	for name, size := range r.Logs {
-		if isLog(name) && size > c.copied[name] {
-			if err := c.copy(ctx, commit, name, r.Worker.Name); err != nil {
+	for name, chunks := range r.Logs {
+		for ; isLog(name) && c.copied[name] < chunks; c.copied[name]++ {
+			if err := c.copyChunk(ctx, commit, name, r.Worker.Name); err != nil {
 				return err
 			}
 		}
@@ -65,8 +65,9 @@ func (c *logCopier) catchUpTo(ctx context.Context, refs jobState, try, commit st
 	return nil
 }
 
-func (c *logCopier) copy(ctx context.Context, commit, name, worker string) error {
-	flags, first := os.O_WRONLY|os.O_CREATE|os.O_APPEND, c.copied[name] == 0
+// copyChunk appends a log's next chunk whole, or not at all.
+func (c *logCopier) copyChunk(ctx context.Context, commit, name, worker string) error {
+	flags, first := os.O_WRONLY|os.O_CREATE, c.copied[name] == 0
 	if first && name == promptLog {
 		flags |= os.O_TRUNC
 	}
@@ -74,24 +75,15 @@ func (c *logCopier) copy(ctx context.Context, commit, name, worker string) error
 	if err != nil {
 		return err
 	}
-	if info, err := file.Stat(); err == nil && first && info.Size() > 0 {
+	end, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	if first && end > 0 {
 		fmt.Fprintf(file, "\n[pawl: worker %s goes on from here]\n", worker)
 	}
-	rest := &skipper{to: file, skip: c.copied[name]}
-	err = c.repo.CopyFile(ctx, rest, commit, name)
-	c.copied[name] += rest.written
+	if err = c.repo.CopyFile(ctx, file, commit, chunkFile(name, c.copied[name])); err != nil {
+		err = errors.Join(err, file.Truncate(end))
+	}
 	return errors.Join(err, file.Close())
-}
-
-// skipper drops the start of a stream.
-type skipper struct {
-	to            io.Writer
-	skip, written int64
-}
-
-func (s *skipper) Write(p []byte) (int, error) {
-	dropped := min(s.skip, int64(len(p)))
-	n, err := s.to.Write(p[dropped:])
-	s.skip, s.written = s.skip-dropped, s.written+int64(n)
-	return int(dropped) + n, err
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"time"
@@ -19,8 +18,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 
-	"github.com/pawl-run/pawl/orchestrator/internal/work"
 	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/store/journal"
 )
 
 // callLimit bounds each call to the server, but for those that wait by design.
@@ -72,21 +71,9 @@ func anchored(remote string) string {
 	return remote
 }
 
-// shown is a remote without the password or token that its address may hold.
-func shown(remote string) string {
-	address, err := url.Parse(remote)
-	if err != nil || address.User == nil {
-		return remote
-	}
-	if _, hasPassword := address.User.Password(); hasPassword || address.Scheme != "ssh" {
-		address.User = nil
-	}
-	return address.String()
-}
-
 // withQueues names the task queues that m leaves open. The names come from the git remote itself,
 // as its address may differ from machine to machine, so that a worker gets no job of another repository.
-func withQueues(ctx context.Context, repo *git.Repo, m work.Meeting) (work.Meeting, error) {
+func withQueues(ctx context.Context, repo *git.Repo, m journal.Meeting) (journal.Meeting, error) {
 	id, err := identify(ctx, repo, m.Git)
 	if err != nil {
 		return m, unusableRemote(m.Git, err)
@@ -97,7 +84,7 @@ func withQueues(ctx context.Context, repo *git.Repo, m work.Meeting) (work.Meeti
 }
 
 func unusableRemote(remote string, cause error) error {
-	return fmt.Errorf("cannot use the git remote %s: %w; --git needs a repository that this machine may fetch from and push to without a prompt", shown(remote), cause)
+	return fmt.Errorf("cannot use the git remote %s: %w; --git needs a repository that this machine may fetch from and push to without a prompt", git.Shown(remote), cause)
 }
 
 // identify returns the id of a remote that takes pushes. Whoever comes first gives it one.

@@ -12,10 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/shared/git"
 )
 
 func TestAnOutageIsWaitedOutWithinABound(t *testing.T) {
-	down := errors.New("no route")
+	down, rejection := errors.New("no route"), &git.Error{Stderr: "! [remote rejected] main (pre-receive hook declined)"}
 	for name, c := range map[string]struct {
 		away    time.Duration
 		failure error
@@ -25,6 +26,8 @@ func TestAnOutageIsWaitedOutWithinABound(t *testing.T) {
 		"a blip":        {time.Second, down, nil, nil},
 		"a while":       {time.Minute, down, nil, []string{"waiting for it: no route", "it is back"}},
 		"too long":      {2 * time.Hour, down, work.ErrWaited, []string{"waiting for it: no route"}},
+		"a busy remote": {5 * time.Second, rejection, nil, nil},
+		"a rejection":   {time.Minute, rejection, rejection, nil},
 		"a flat denial": {time.Minute, lasting{down}, down, nil},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -59,5 +62,17 @@ func TestThoseWhoAskDuringACallShareTheNext(t *testing.T) {
 		close(release)
 		askers.Wait()
 		require.Equal(t, [][]int{{0}, {1, 2}, {1, 2}}, served)
+	})
+}
+
+func TestACallThatHangsIsAnOutageToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		said := make(chan string, 1)
+		err := newService("it", time.Hour, func(line string) { said <- line }).use(t.Context(), func(ctx context.Context) error {
+			<-ctx.Done()
+			return ctx.Err()
+		})
+		assert.ErrorIs(t, err, work.ErrWaited)
+		assert.Equal(t, "waiting for it: it is slow to answer", <-said)
 	})
 }

@@ -2,6 +2,13 @@ package remote
 
 import (
 	"context"
+	"fmt"
+	"strings"
+
+	"github.com/pawl-run/pawl/orchestrator/internal/local"
+	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
 )
 
 // lastBaseRef outlives the jobs' refs, so that git knows how little it need fetch.
@@ -52,6 +59,9 @@ func (t *try) perform(ctx context.Context) (r record, err error) {
 	t.say("started")
 	if g := t.Request.Gate; t.Request.session() == nil {
 		run, err := executor.Gate(ctx, *g)
+		if err == nil && g.Tip != "" && strings.HasSuffix(run.Log, ".setup") {
+			err = checkSetUp(ctx, executor, *g, run)
+		}
 		if err == nil {
 			t.say("ended: " + string(run.Result))
 		}
@@ -76,4 +86,15 @@ func (t *try) perform(ctx context.Context) (r record, err error) {
 		return r, err
 	}
 	return t.recordOf(t.windingUp, outcome)
+}
+
+// checkSetUp tells a commit that broke the set-up, which must answer for that, from a worker on which no commit can be set up.
+func checkSetUp(ctx context.Context, executor *local.Executor, g work.Gate, failed journal.GateRun) (err error) {
+	if g.Commit != g.Tip {
+		failed, err = executor.Gate(ctx, work.Gate{Plan: g.Plan, Gate: plan.Gate{Run: "true"}, Commit: g.Tip, Timeout: g.Timeout})
+	}
+	if err == nil && failed.Result != journal.Pass {
+		err = fmt.Errorf("%s\n%s", failed.Reason, failed.Tail)
+	}
+	return err
 }

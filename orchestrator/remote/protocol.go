@@ -8,11 +8,13 @@
 //	jobs/RUN/JOB/request      what the driver asks
 //	jobs/RUN/JOB/TRY          that try's checkpoint, and in the end its result
 //	jobs/RUN/JOB/TRY-late     its result instead, if it had been given up for dead
+//	jobs/RUN/JOB/fault        why a worker last could not do the job
 //
-// Each ref has one writer. Tries sort by their start.
+// Tries sort by their start.
 package remote
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -35,6 +37,7 @@ const (
 	tipRefs    = "refs/pawl-remote/tips/"
 	jobRefs    = "refs/pawl-remote/jobs/"
 	requestRef = "request"
+	faultRef   = "fault"
 	lateSuffix = "-late"
 
 	requestFile = "request.json"
@@ -59,6 +62,12 @@ type progress struct {
 	Commit string `json:"commit,omitempty"`
 	// CutOff is true while the worker cannot use the git remote.
 	CutOff bool `json:"cut_off,omitempty"`
+	// Returned is true once the try has given the job back.
+	Returned bool `json:"returned,omitempty"`
+
+	// These pass from try to try. Losses counts those that ended in silence, and Faulty names the last worker that could not do the job.
+	Losses int    `json:"losses,omitempty"`
+	Faulty string `json:"faulty,omitempty"`
 }
 
 // request asks for one of three things. Its commit's parents are the commits that it names.
@@ -83,7 +92,7 @@ func (r *request) session() *work.Attempt {
 func (r *request) commits() []string {
 	switch s := r.session(); {
 	case s == nil:
-		return []string{r.Gate.Commit}
+		return slices.Compact([]string{r.Gate.Commit, cmp.Or(r.Gate.Tip, r.Gate.Commit)})
 	case s.Work == "":
 		return []string{s.Base}
 	default:
@@ -107,8 +116,8 @@ func (r *request) check() error {
 type record struct {
 	Format int            `json:"format"`
 	Worker journal.Worker `json:"worker"`
-	// Logs has the size of each log.
-	Logs map[string]int64 `json:"logs,omitempty"`
+	// Logs counts the chunks of each log. A push so adds only what a log has gained.
+	Logs map[string]int `json:"logs,omitempty"`
 
 	// Task, Number and Work are set for an attempt. Strays are further commits that its session left.
 	Task   string   `json:"task,omitempty"`
@@ -116,7 +125,7 @@ type record struct {
 	Work   string   `json:"work,omitempty"`
 	Strays []string `json:"strays,omitempty"`
 
-	// A result has one of these, and a checkpoint none.
+	// A result has one of the first three, a fault the last, and a checkpoint none.
 	Outcome *work.Outcome    `json:"outcome,omitempty"`
 	Answer  *work.Answer     `json:"answer,omitempty"`
 	GateRun *journal.GateRun `json:"gate_run,omitempty"`
@@ -129,6 +138,8 @@ func (r *record) commits() []string {
 	}
 	return append([]string{r.Work}, r.Strays...)
 }
+
+func chunkFile(log string, n int) string { return fmt.Sprintf("%s.%06d", log, n) }
 
 func isName(text string) bool { return text != "" && plan.SafeID(text) == text }
 
@@ -171,7 +182,7 @@ type jobState map[string]string
 // tries lists those that were not late, the oldest first.
 func (s jobState) tries() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(name string) bool {
-		return name == requestRef || strings.HasSuffix(name, lateSuffix)
+		return name == requestRef || name == faultRef || strings.HasSuffix(name, lateSuffix)
 	})
 }
 

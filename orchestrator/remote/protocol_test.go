@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/gittest"
 	"github.com/pawl-run/pawl/store/journal"
@@ -64,11 +65,14 @@ func TestAnUnreadableRecordNamesItsCause(t *testing.T) {
 	assert.ErrorContains(t, err, "the same --git")
 }
 
+// recordWith cuts each log into chunks at "|".
 func recordWith(t *testing.T, repo *git.Repo, r record, logs map[string]string) string {
-	r.Format, r.Task, r.Logs = format, "T1", map[string]int64{}
+	r.Format, r.Task, r.Logs = format, "T1", map[string]int{}
 	files := map[string]string{}
 	for name, content := range logs {
-		r.Logs[name], files[filepath.Base(name)] = int64(len(content)), content
+		for n, chunk := range strings.Split(content, "|") {
+			r.Logs[name], files[chunkFile(filepath.Base(name), n)] = n+1, chunk
+		}
 	}
 	data, err := json.Marshal(r)
 	require.NoError(t, err)
@@ -95,11 +99,11 @@ func TestTheLogsOfAllTriesGrowIntoOneFile(t *testing.T) {
 	}
 	copier := logCopier{repo: repo, dir: filepath.Join(top, "logs")}
 	require.NoError(t, copier.catchUp(t.Context(), nil, "1", logs("w1", "one ")))
-	refs := jobState{"1": logs("w1", "one two"), "2": logs("w2", "three")}
+	refs := jobState{"1": logs("w1", "one |two"), "2": logs("w2", "three")}
 	for range 2 {
 		require.NoError(t, copier.catchUp(t.Context(), refs, "2", refs["2"]))
 	}
-	require.NoError(t, copier.catchUp(t.Context(), refs, "1", logs("w1", "one two late")))
+	require.NoError(t, copier.catchUp(t.Context(), refs, "1", logs("w1", "one |two| late")))
 
 	assert.Equal(t, "one two\n[pawl: worker w2 goes on from here]\nthree", gittest.Sh(t, top, "cat logs/stdout.log"))
 	prompt, err := os.ReadFile(filepath.Join(copier.dir, promptLog))
@@ -108,14 +112,19 @@ func TestTheLogsOfAllTriesGrowIntoOneFile(t *testing.T) {
 	assert.Equal(t, "./logs/prompt.md\n./logs/stdout.log", gittest.Sh(t, top, "find . -type f | sort"))
 }
 
-func TestARemoteIsShownWithoutItsSecret(t *testing.T) {
-	for remote, want := range map[string]string{
-		"https://me:secret@example.com/a.git": "https://example.com/a.git",
-		"https://token@example.com/a.git":     "https://example.com/a.git",
-		"ssh://git@example.com/a.git":         "ssh://git@example.com/a.git",
-		"git@example.com:a.git":               "git@example.com:a.git",
-		"/srv/a b.git":                        "/srv/a b.git",
-	} {
-		assert.Equal(t, want, shown(remote))
+func TestAPushAddsOnlyWhatALogHasGained(t *testing.T) {
+	repo := newRepo(t)
+	s := (&station{yard: &yard{project: &project.Project{Repo: repo}}}).shelf("1-a", "run/job")
+	require.NoError(t, os.MkdirAll(s.logDir(), 0o700))
+	copier := logCopier{repo: repo, dir: t.TempDir()}
+	var commit string
+	for _, line := range []string{"one", "", "two"} {
+		gittest.Sh(t, s.logDir(), "printf '"+line+"' >> a.log")
+		var err error
+		commit, err = s.commit(t.Context(), record{})
+		require.NoError(t, err)
+		require.NoError(t, copier.catchUp(t.Context(), nil, s.name, commit))
 	}
+	assert.Equal(t, "onetwo", gittest.Sh(t, copier.dir, "cat a.log"))
+	assert.Equal(t, "two", gittest.Sh(t, repo.Root, "git show "+commit+":"+chunkFile("a.log", 1)))
 }

@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/shared/text"
 )
@@ -21,26 +22,51 @@ type queue struct {
 	mu         sync.Mutex
 	lastServed time.Time
 	reported   bool
+	// faulty holds the workers that could not do a job, and have done none since.
+	faulty map[string]bool
 }
 
-func (q *queue) served(f *fleet) {
+// served is told that a worker has a job. Proven says that it has got somewhere with it.
+func (q *queue) served(f *fleet, worker string, proven bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if q.faulty[worker] && !proven {
+		return
+	}
 	if q.reported {
 		f.Say("a worker now polls the task queue " + q.name)
 	}
+	delete(q.faulty, worker)
 	q.lastServed, q.reported = time.Now(), false
 }
 
+// blame reports whether the worker was taken to be sound until now.
+func (q *queue) blame(worker string) (news bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	news, q.faulty[worker] = !q.faulty[worker], true
+	return news
+}
+
+// stuckWith returns a job's fault once no sound worker is in sight that could still take the job.
+func (q *queue) stuckWith(blame fault) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if min(time.Since(blame.since), time.Since(q.lastServed)) > leastPatience {
+		return blame.err
+	}
+	return nil
+}
+
 // waited is told of a job that no worker has had since that time. It returns an error once that is too long.
-func (q *queue) waited(ctx context.Context, f *fleet, since time.Time) error {
+func (q *queue) waited(ctx context.Context, f *fleet, since time.Time, blame fault) error {
 	q.mu.Lock()
 	idle := min(time.Since(since), time.Since(q.lastServed))
-	report := idle > blip && !q.reported
+	report := idle > blip && !q.reported && blame.err == nil
 	q.reported = q.reported || report
 	q.mu.Unlock()
 	if idle > f.temporal.patience {
-		return fmt.Errorf("no worker has polled the task queue %s for %s; %w", q.name, f.temporal.patience, work.ErrWaited)
+		return fmt.Errorf("no worker has taken a job from the task queue %s for %s; %w", q.name, f.temporal.patience, work.ErrWaited)
 	}
 	if report {
 		f.Say(fmt.Sprintf("no worker is polling the task queue %s%s; start one with `%s`", q.name, q.lastSeen(ctx, f), f.workerCommand))
@@ -63,14 +89,12 @@ func (q *queue) lastSeen(ctx context.Context, f *fleet) string {
 	return fmt.Sprintf(" (gone, or busy with another run: %s)", text.List(names, 5))
 }
 
-// workerCommand starts a worker that meets a run, given the meeting as its user stated it.
-func workerCommand(m work.Meeting) string {
-	words := []string{"pawl-remote", "worker", "--address", m.Address, "--git", shown(m.Git)}
-	if m.AgentQueue != "" {
-		words = append(words, "--agent-queue", m.AgentQueue)
+// workerCommand starts a worker that meets a run.
+func workerCommand(ctx context.Context, link work.Link) string {
+	// A remote's name means nothing on another machine.
+	if address, err := link.Repo.RemoteURL(ctx, link.Git); err == nil && address != "" {
+		link.Git = address
 	}
-	if m.GateQueue != "" {
-		words = append(words, "--gate-queue", m.GateQueue)
-	}
-	return shell.Quote(words...)
+	link.Git = git.Shown(link.Git)
+	return shell.Quote(append([]string{"pawl-remote", "worker"}, link.Flags("--address")...)...)
 }

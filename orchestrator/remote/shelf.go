@@ -5,10 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
+	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
@@ -22,13 +21,18 @@ type shelf struct {
 	name     string
 	Job      string  `json:"job"`
 	Request  request `json:"request"`
-	// last is the newest record's commit. As the next one's parent, it lets git send only what the logs have gained.
+	// last is the newest commit that was pushed. As the next one's parent, it tells git which chunks the remote has.
 	last string
+	// chunks counts those of each log that lie in the parcel's folder, and chunked the bytes in them.
+	chunks  map[string]int
+	chunked map[string]int64
 }
 
 const labelFile = "label.json"
 
-func (s *station) shelf(name, job string) *shelf { return &shelf{station: s, name: name, Job: job} }
+func (s *station) shelf(name, job string) *shelf {
+	return &shelf{station: s, name: name, Job: job, chunks: map[string]int{}, chunked: map[string]int64{}}
+}
 
 func (s *station) shelves() (names []string) {
 	entries, _ := os.ReadDir(string(journal.DirOf(s.project.Repo.CommonDir, "")))
@@ -71,29 +75,66 @@ func (s *shelf) logDir() string {
 	}
 }
 
-func (s *shelf) logSizes() map[string]int64 {
-	sizes := map[string]int64{}
+func (s *shelf) parcelDir() string { return filepath.Join(string(s.folder()), "parcel") }
+
+// chunkLogs makes a chunk of what each log has gained.
+func (s *shelf) chunkLogs() error {
 	entries, _ := os.ReadDir(s.logDir())
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Size() > 0 && isLog(entry.Name()) {
-			sizes[entry.Name()] = info.Size()
+		name := entry.Name()
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Size() > s.chunked[name] && isLog(name) {
+			err := copyRange(filepath.Join(s.parcelDir(), chunkFile(name, s.chunks[name])), filepath.Join(s.logDir(), name), s.chunked[name], info.Size())
+			if err != nil {
+				return err
+			}
+			s.chunks[name], s.chunked[name] = s.chunks[name]+1, info.Size()
 		}
 	}
-	return sizes
+	return nil
+}
+
+func copyRange(to, from string, start, end int64) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, io.NewSectionReader(source, start, end-start))
+	return errors.Join(err, target.Close())
 }
 
 // commit puts a record and the logs into a commit.
 func (s *shelf) commit(ctx context.Context, r record) (string, error) {
-	r.Format, r.Logs = format, s.logSizes()
+	if err := s.chunkLogs(); err != nil {
+		return "", err
+	}
+	r.Format, r.Logs = format, s.chunks
 	data, err := json.Marshal(r)
-	if err := errors.Join(err, os.MkdirAll(s.logDir(), 0o700), os.WriteFile(filepath.Join(s.logDir(), recordFile), data, 0o600)); err != nil {
+	if err := errors.Join(err, os.MkdirAll(s.parcelDir(), 0o700), os.WriteFile(filepath.Join(s.parcelDir(), recordFile), data, 0o600)); err != nil {
 		return "", err
 	}
 	parents := r.commits()
 	if s.last != "" {
 		parents = append(parents, s.last)
 	}
-	return s.project.Repo.CommitFolder(ctx, s.logDir(), append(slices.Collect(maps.Keys(r.Logs)), recordFile), "Record of "+s.Job, parents...)
+	return s.project.Repo.CommitFolder(ctx, s.parcelDir(), "Record of "+s.Job, parents...)
+}
+
+// commitBare is commit without the logs.
+func (s *shelf) commitBare(ctx context.Context, r record) (string, error) {
+	r.Format = format
+	data, err := json.Marshal(r)
+	if err != nil {
+		return "", err
+	}
+	return s.project.Repo.CommitFiles(ctx, map[string][]byte{recordFile: data}, "Record of "+s.Job, r.commits()...)
 }
 
 func (s *shelf) push(ctx context.Context, ref, commit string) error {
@@ -154,9 +195,9 @@ func (s *shelf) handInLate(ctx context.Context) error {
 		return err
 	}
 	r.Worker.Name = s.Name
-	commit, err := s.commit(ctx, r)
+	commit, err := s.commitBare(ctx, r)
 	if err == nil {
-		err = s.gitRemote.outlast(ctx, func() error { return s.push(ctx, s.name+lateSuffix, commit) })
+		err = s.gitRemote.use(ctx, func(ctx context.Context) error { return s.push(ctx, s.name+lateSuffix, commit) })
 	}
 	if err == nil {
 		s.say("what the last worker left is pushed, as a late result")

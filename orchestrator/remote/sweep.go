@@ -65,7 +65,7 @@ func (f *fleet) windUp(ctx context.Context, job string, refs jobState, taken str
 		}
 	}
 	for try, commit := range refs {
-		if try != requestRef && try != taken {
+		if try != requestRef && try != faultRef && try != taken {
 			if err := f.saveUntaken(ctx, try, commit); err != nil {
 				return err
 			}

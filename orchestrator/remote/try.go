@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/sourcegraph/conc"
 	"go.temporal.io/sdk/activity"
@@ -23,22 +25,21 @@ import (
 type try struct {
 	*shelf
 	token []byte
+	rest  *rest
 	// stop ends its session or gate, for one of the causes below or errStopping.
 	stop context.CancelCauseFunc
 
 	mu       sync.Mutex
 	progress progress
-	givenUp  bool
 	changed  chan struct{}
+	// heardAt is when the last heartbeat that the server accepted was sent.
+	heardAt time.Time
 }
 
 var (
 	errCancelled = errors.New("its run cancelled it")
-	errGivenUp   = errors.New("this worker had been given up for dead")
+	errGivenUp   = errors.New("it is no longer this worker's")
 )
-
-// faultyTries is how many may end in an error, which could be one worker's own, before the run is told of it.
-const faultyTries = 3
 
 // serve is the activity. Its errors go to Temporal, so they hold no words of a command or a log.
 func (s *station) serve(activityCtx context.Context, job ticket) (progress, error) {
@@ -47,28 +48,37 @@ func (s *station) serve(activityCtx context.Context, job ticket) (progress, erro
 	if !isRefPart(run) || !isRefPart(name) || !git.IsID(job.Request) {
 		return progress{}, temporal.NewNonRetryableApplicationError("the ticket names no job", "", nil)
 	}
+	var earlier progress
+	if activity.GetHeartbeatDetails(activityCtx, &earlier) == nil && earlier.Try != "" && !earlier.Returned {
+		earlier.Losses++
+	}
+	if earlier.Losses >= maxLosses {
+		return progress{}, temporal.NewNonRetryableApplicationError(fmt.Sprintf("%d workers were lost while they had it", earlier.Losses), "", nil)
+	}
 	ctx, stop := context.WithCancelCause(s.stopping)
 	defer stop(nil)
 	t := &try{
 		// The server's clock orders the tries of all workers.
 		shelf: s.shelf(fmt.Sprintf("%013d-%s", info.StartedTime.UnixMilli(), strings.ToLower(rand.Text()[:6])), job.Job),
-		token: info.TaskToken, stop: stop, changed: make(chan struct{}, 1),
+		token: info.TaskToken, rest: s.rests[info.TaskQueue], stop: stop, changed: make(chan struct{}, 1), heardAt: time.Now(),
 	}
-	t.progress = progress{Count: info.Attempt, Try: t.name, Worker: journal.Worker{Name: s.Name}}
-	beating, rest := context.WithCancel(s.windingUp)
+	t.progress = progress{Count: info.Attempt, Try: t.name, Worker: journal.Worker{Name: s.Name}, Losses: earlier.Losses, Faulty: earlier.Faulty}
+	beating, hush := context.WithCancel(s.windingUp)
 	var heart conc.WaitGroup
 	heart.Go(func() { t.keepBeating(beating) })
-	defer heart.Wait()
-	defer rest()
-
 	result, err := t.take(ctx, job.Request)
+	hush()
+	heart.Wait()
 	if err == nil {
+		t.rest.succeeded()
 		return result, nil
 	}
 	t.say(err.Error())
 	if errors.Is(err, errCancelled) {
 		return progress{}, temporal.NewCanceledError()
 	}
+	t.update(func(p *progress) { p.Returned = true })
+	t.beat(s.windingUp)
 	return progress{}, fmt.Errorf("worker %s gave it back", s.Name)
 }
 
@@ -86,73 +96,59 @@ func (t *try) take(ctx context.Context, requestCommit string) (progress, error) 
 			t.clear()
 		}
 	}()
-	var refs jobState
-	err := t.withRemote(ctx, func() (err error) {
-		refs, err = t.project.Repo.Mirror(ctx, t.Git, jobRefs+t.Job, journal.RefsOf(t.name)+"/fetched")
-		return err
-	})
+	refs, err := t.fetch(ctx)
 	if err != nil {
 		return progress{}, err
 	}
 	if finished, err := t.readRequest(ctx, requestCommit, refs); err != nil {
-		return t.fail(ctx, err)
+		return progress{}, t.fault(ctx, err)
 	} else if finished.Commit != "" {
-		t.say("an earlier try had pushed its result, which stands")
+		t.say("an earlier try had pushed its result in time, and that stands")
 		return finished, nil
 	}
 
 	r, err := t.perform(ctx)
 	if unsaved = errors.Is(err, work.ErrUnsaved); err != nil {
-		return t.fail(ctx, err)
+		return progress{}, t.fault(ctx, err)
 	}
-	t.beat(t.windingUp)
-	ref, cause := t.name, error(nil)
-	switch {
-	case t.isGivenUp():
-		ref, cause = ref+lateSuffix, errGivenUp
-	case errors.Is(context.Cause(ctx), errStopping) && r.wasInterrupted():
-		r.Outcome, cause = nil, errStopping
-	}
-	if cause == nil || r.Work != "" {
-		if err := t.handIn(ref, r); err != nil {
-			unsaved = r.Work != ""
-			return progress{}, err
+	var cause error
+	if errors.Is(context.Cause(ctx), errStopping) && r.wasInterrupted() {
+		if r.Outcome, cause = nil, errStopping; r.Work == "" {
+			return progress{}, cause
 		}
 	}
-	return t.now(), cause
+	late, err := t.handIn(r)
+	if unsaved = err != nil && r.Work != ""; err == nil && late {
+		err = errGivenUp
+	}
+	return t.now(), cmp.Or(err, cause)
 }
 
-// fail tells the run of an error, unless another try may fare better.
-func (t *try) fail(ctx context.Context, cause error) (progress, error) {
-	switch {
-	case ctx.Err() != nil:
-		return progress{}, context.Cause(ctx)
-	case t.now().Count < faultyTries:
-		return progress{}, cause
-	}
-	t.say(cause.Error())
-	err := t.handIn(t.name, record{Error: logfile.Mask(os.Environ(), cause.Error())})
-	return t.now(), err
-}
-
-// handIn pushes a try's last record, however long the git remote is away.
-func (t *try) handIn(ref string, r record) error {
-	r.Worker = t.now().Worker
-	commit, err := t.commit(t.windingUp, r)
-	if err == nil {
-		err = t.withRemote(t.windingUp, func() error { return t.push(t.windingUp, ref, commit) })
-	}
-	if err == nil {
-		t.update(func(p *progress) { p.Commit = commit })
-	}
-	return err
-}
-
-func (t *try) withRemote(ctx context.Context, do func() error) error {
-	return t.gitRemote.outlast(ctx, func() error {
-		t.update(func(p *progress) { p.CutOff = t.gitRemote.away.Load() })
-		err := do()
-		t.update(func(p *progress) { p.CutOff = p.CutOff && err != nil })
-		return err
+// fetch does not wait for long, as nothing is begun yet, and another worker may reach the remote.
+func (t *try) fetch(ctx context.Context) (refs jobState, err error) {
+	err = t.gitRemote.outlastFor(ctx, blip, func() error {
+		return t.gitRemote.timed(ctx, func(ctx context.Context) (err error) {
+			refs, err = t.project.Repo.Mirror(ctx, t.Git, jobRefs+t.Job, journal.RefsOf(t.name)+"/fetched")
+			return err
+		})
 	})
+	if errors.Is(err, work.ErrWaited) {
+		t.rest.faulted()
+		err = errors.New("left to a worker that can fetch it")
+	}
+	return refs, err
+}
+
+// fault tells the run why this worker cannot do the job. The run decides whether to wait for another.
+func (t *try) fault(ctx context.Context, cause error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	t.rest.faulted()
+	commit, err := t.commitBare(ctx, record{Worker: t.now().Worker, Error: logfile.Mask(os.Environ(), cause.Error())})
+	if err == nil {
+		err = t.gitRemote.timed(ctx, func(ctx context.Context) error { return t.push(ctx, faultRef, commit) })
+	}
+	t.update(func(p *progress) { p.Faulty = t.Name })
+	return errors.Join(cause, err)
 }

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -11,35 +12,79 @@ import (
 	"github.com/pawl-run/pawl/store/journal"
 )
 
-// watch tells who has a job, and copies its logs as they come, until ctx ends. No result depends on it.
+// watch tells who has a job, copies its logs as they come, and gives it up if no worker will do it. No result depends on it.
 func (j *job) watch(ctx context.Context, giveUp func(error)) {
-	var seen progress
+	var copied string
 	var failing time.Time
+	var blame fault
 	waitingSince := time.Now()
 	for pause := 100 * time.Millisecond; sleep(ctx, pause); pause = min(2*pause, j.watchInterval()) {
-		now, waiting, err := j.describe(ctx)
+		last, state, err := j.describe(ctx)
 		if ctx.Err() != nil || isNotFound(err) {
 			continue
 		}
-		if j.temporal.heard(err, &failing); err != nil || !waiting {
+		if j.temporal.heard(err, &failing); state != waiting {
 			waitingSince = time.Now()
 		}
-		switch {
+		j.heedFault(ctx, last, &blame)
+		j.heedCutOff(last)
+		switch state {
 		case waiting:
 			j.placed(journal.Worker{})
-			if err := j.queue.waited(ctx, j.fleet, waitingSince); err != nil {
+			if err := cmp.Or(j.queue.stuckWith(blame), j.queue.waited(ctx, j.fleet, waitingSince, blame)); err != nil {
 				giveUp(err)
 			}
-		case now.Try != "":
-			j.queue.served(j.fleet)
-			j.placed(now.Worker)
-			if now.CutOff && !seen.CutOff {
-				j.Say(fmt.Sprintf("worker %s waits for the git remote; its output says why", now.Worker.Name))
+		case taken:
+			j.queue.served(j.fleet, last.Worker.Name, last.Commit != "")
+			if last.Worker.Agent != "" {
+				j.placed(last.Worker)
 			}
-			if seen.CutOff = now.CutOff; now.Commit != "" && now.Commit != seen.Commit && j.copyLogs(ctx, now) == nil {
-				seen.Commit = now.Commit
+			if last.Commit != copied && last.Commit != "" && j.copyLogs(ctx, last) == nil {
+				copied = last.Commit
 			}
+		case unknown:
 		}
+	}
+}
+
+// fault is why a worker could not do a job.
+type fault struct {
+	worker string
+	err    error
+	since  time.Time
+}
+
+func (j *job) heedFault(ctx context.Context, last progress, known *fault) {
+	if last.Faulty == "" && last.Commit != "" {
+		*known = fault{}
+	}
+	if last.Faulty == known.worker || last.Faulty == "" {
+		return
+	}
+	jobs, err := j.fetches.ask(ctx, struct{}{})
+	if err != nil {
+		return
+	}
+	r, err := readRecord(ctx, j.Repo, jobs[j.name][faultRef])
+	if err != nil {
+		r = record{Worker: journal.Worker{Name: last.Faulty}, Error: "its output says why (" + err.Error() + ")"}
+	}
+	known.worker, known.err = last.Faulty, fmt.Errorf("on worker %s: %s", r.Worker.Name, r.Error)
+	if known.since.IsZero() {
+		known.since = time.Now()
+	}
+	if j.queue.blame(last.Faulty) {
+		j.Say("a job waits for another worker, as it failed " + known.err.Error())
+	}
+}
+
+func (f *fleet) heedCutOff(last progress) {
+	if !last.CutOff {
+		if last.Commit != "" {
+			f.cutOff.Delete(last.Worker.Name)
+		}
+	} else if _, said := f.cutOff.Swap(last.Worker.Name, true); !said {
+		f.Say(fmt.Sprintf("worker %s waits for the git remote; its output says why", last.Worker.Name))
 	}
 }
 
@@ -50,20 +95,33 @@ func (f *fleet) watchInterval() time.Duration {
 	return max(time.Second, time.Duration(len(f.open))*10*time.Millisecond)
 }
 
-// describe returns the last heartbeat of the try that is under way, if it has sent one.
-func (j *job) describe(ctx context.Context) (now progress, waiting bool, err error) {
+// standing is where the server has a job.
+type standing int
+
+const (
+	unknown standing = iota
+	waiting
+	taken
+)
+
+// describe returns the job's last heartbeat. That is of the try under way only if the job is taken.
+func (j *job) describe(ctx context.Context) (last progress, state standing, err error) {
 	err = call(ctx, func(ctx context.Context) error {
-		description, err := j.server.DescribeWorkflowExecution(ctx, j.workflowID(j.name), "")
-		for _, activity := range description.GetPendingActivities() {
-			waiting = activity.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED
-			// The server keeps an earlier try's heartbeat until the next has sent one.
-			if converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &now) != nil || now.Count != activity.GetAttempt() {
-				now = progress{}
+		description, err := j.server.DescribeWorkflow(ctx, j.workflowID(j.name), "")
+		if err != nil {
+			return err
+		}
+		for _, activity := range description.RawResponse.GetPendingActivities() {
+			_ = converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &last) // There may be none yet.
+			if activity.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED {
+				state = waiting
+			} else if last.Count == activity.GetAttempt() && !last.Returned {
+				state = taken
 			}
 		}
-		return err
+		return nil
 	})
-	return now, waiting, err
+	return last, state, err
 }
 
 func (j *job) copyLogs(ctx context.Context, now progress) error {

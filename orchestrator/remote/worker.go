@@ -19,12 +19,13 @@ import (
 	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/config"
+	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/workstreams/limits"
 )
 
 // Worker says how to serve sessions and gates.
 type Worker struct {
-	work.Meeting
+	journal.Meeting
 	// Name defaults to the host's name and the process id, and Dir to a free folder in the user's state directory.
 	Name, Dir string
 	// Agent or AgentCommand, and Model, stand in for whatever a run asks for.
@@ -47,6 +48,8 @@ type station struct {
 	server    client.Client
 	gitRemote *service
 	slots     *slots
+	// rests has one for each task queue.
+	rests map[string]*rest
 	// stopping ends when the worker is to stop, and windingUp once it has had the time to push what it has.
 	stopping, windingUp context.Context
 }
@@ -119,8 +122,9 @@ func (s *station) poll(ctx context.Context) error {
 	left := s.shelves()
 	running.Go(func() { s.handInLeftovers(left) })
 	failed := make(chan error, 2)
+	s.rests = map[string]*rest{s.AgentQueue: {}, s.GateQueue: {}}
 	for _, q := range s.queues() {
-		tuner, err := worker.NewCompositeTuner(worker.CompositeTunerOptions{ActivitySlotSupplier: q.slots})
+		tuner, err := worker.NewCompositeTuner(worker.CompositeTunerOptions{ActivitySlotSupplier: whenFit{q.slots, s, s.rests[q.name]}})
 		if err != nil {
 			return err
 		}
@@ -142,7 +146,7 @@ func (s *station) poll(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		s.Say("stopping; what is under way goes to other workers")
-		return context.Cause(ctx)
+		return nil
 	case err := <-failed:
 		return fmt.Errorf("the Temporal server refuses this worker: %w; mend that, and start it again", err)
 	}

@@ -18,8 +18,8 @@ const (
 	deadAfter = 12 * time.Second
 	// beatInterval is also how soon a cancellation reaches the agent.
 	beatInterval = 2 * time.Second
-	// maxTries ends a job that takes down every worker that it gets.
-	maxTries = 10
+	// maxLosses ends a job that takes down every worker that it gets.
+	maxLosses = 10
 	// lifetime only removes the jobs of a driver that never came back. Sessions and gates have bounds of their own.
 	lifetime = 30 * 24 * time.Hour
 )
@@ -28,9 +28,12 @@ const (
 func jobWorkflow(ctx workflow.Context, t ticket) (result progress, err error) {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		TaskQueue: t.Queue, StartToCloseTimeout: lifetime, HeartbeatTimeout: deadAfter, WaitForCancellation: true,
-		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, BackoffCoefficient: 1, MaximumAttempts: maxTries},
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, BackoffCoefficient: 1},
 	})
 	err = workflow.ExecuteActivity(ctx, activityName, t).Get(ctx, &result)
+	if err != nil && ctx.Err() != nil {
+		err = ctx.Err() // However the last try then ended, the next driver must not take that for the workers' failure.
+	}
 	return result, err
 }
 

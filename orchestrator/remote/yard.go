@@ -55,7 +55,7 @@ func lockFreeYard(remote string) (*yard, error) {
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256([]byte(shown(remote)))
+	sum := sha256.Sum256([]byte(git.Shown(remote)))
 	for n := 1; ; n++ {
 		if y, err := lockYard(filepath.Join(state, "workers", fmt.Sprintf("%x-%d", sum[:4], n))); !errors.Is(err, errTaken) {
 			return y, err

@@ -123,6 +123,9 @@ func (s *Plan) addLastRun(st *state.State) {
 		return
 	}
 	s.LastRun = &Run{Started: run.Started, Ended: run.Ended, Exit: run.Exit, Stopped: run.Stopped, Checks: run.Checks}
+	if run.Request != nil {
+		s.LastRun.Remote = run.Request.Remote
+	}
 	for _, breakage := range run.Broken {
 		if gateRun := st.GateRun(breakage.GateRun); gateRun != nil {
 			s.Broken = append(s.Broken, Breakage{Breakage: breakage, Gate: gateRun.Gate.Name(), Reason: gateRun.Reason, Output: gateRun.Tail})

@@ -105,6 +105,8 @@ type Run struct {
 	Stopped string    `json:"stopped,omitempty"`
 	// Checks are those that its command line added.
 	Checks []string `json:"checks,omitempty"`
+	// Remote is set where it had workers.
+	Remote journal.Meeting `json:"remote,omitzero"`
 }
 
 // With lists the tasks that have a status.

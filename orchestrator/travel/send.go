@@ -47,7 +47,7 @@ func (t *trip) savedWork(ctx context.Context, st *state.State) (updates []git.Up
 	if err != nil {
 		return nil, err
 	}
-	executor, err := local.Open(ctx, t.project, settings)
+	executor, err := local.OpenUnchecked(ctx, t.project, settings)
 	if err != nil {
 		return nil, err
 	}

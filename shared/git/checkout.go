@@ -56,6 +56,19 @@ func (r *Repo) UsesLFS(ctx context.Context) (bool, error) {
 	return out != "", err
 }
 
+// Filters names those that the configuration defines. Git runs one in the worktree, for any file whose attributes ask for it.
+func (r *Repo) Filters(ctx context.Context) (names []string, err error) {
+	out, err := r.run(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\..*\.(clean|smudge|process)$`)
+	if exitedWith(err, 1) {
+		return nil, nil
+	}
+	for _, key := range fields(out) {
+		names = append(names, key[len("filter."):strings.LastIndexByte(key, '.')])
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
 // TopFiles lists the names at the top of a commit's tree.
 func (r *Repo) TopFiles(ctx context.Context, commit string) ([]string, error) {
 	out, err := r.run(ctx, "ls-tree", "-z", "--name-only", commit)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -20,13 +22,19 @@ func (r *Repo) CommitFiles(ctx context.Context, files map[string][]byte, message
 	return r.commitBlobs(ctx, names, blobs, message, parents)
 }
 
-// CommitFolder is CommitFiles for the named files of a folder, which may be large, and may still grow.
-func (r *Repo) CommitFolder(ctx context.Context, dir string, names []string, message string, parents ...string) (string, error) {
-	args := []string{"hash-object", "-w", "--no-filters", "--"}
-	for _, name := range names {
-		args = append(args, dir+"/"+name)
+// CommitFolder is CommitFiles for the files of a folder, which may be large.
+func (r *Repo) CommitFolder(ctx context.Context, dir, message string, parents ...string) (string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return "", err
 	}
-	out, err := r.run(ctx, args...)
+	var names []string
+	var paths strings.Builder
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+		fmt.Fprintln(&paths, filepath.Join(dir, entry.Name()))
+	}
+	out, err := r.runWith(ctx, call{stdin: paths.String()}, "hash-object", "-w", "--no-filters", "--stdin-paths")
 	if err != nil {
 		return "", err
 	}

@@ -2,7 +2,10 @@ package git
 
 import (
 	"context"
+	"errors"
 	"maps"
+	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,7 +68,40 @@ func Clone(ctx context.Context, remote, dir string) error {
 	if err == nil {
 		_, err = at(dir).run(ctx, "remote", "remove", "origin")
 	}
+	if err != nil {
+		return err
+	}
+	// With an older git, the clone of an empty repository does not learn which hash that uses. Only a push tells.
+	probe, err := at(dir).CommitFiles(ctx, nil, "probe")
+	if err != nil || !saidWords(at(dir).TryPush(ctx, remote, "refs/pawl/probe", probe), "hash algorithm") {
+		return err
+	}
+	if err := os.RemoveAll(filepath.Join(dir, ".git")); err != nil {
+		return err
+	}
+	_, err = at(dir).run(ctx, "init", "--quiet", "--object-format=sha256")
 	return err
+}
+
+// IsRejected reports whether a remote was reached, and would not take a push.
+func IsRejected(err error) bool { return saidWords(err, "[remote rejected]") }
+
+// saidWords is for what git tells only in words, which LC_ALL=C keeps English.
+func saidWords(err error, words string) bool {
+	var failure *Error
+	return errors.As(err, &failure) && strings.Contains(failure.Stderr, words)
+}
+
+// Shown is a remote's address without the password or token that it may hold.
+func Shown(remote string) string {
+	address, err := url.Parse(remote)
+	if err != nil || address.User == nil {
+		return remote
+	}
+	if _, hasPassword := address.User.Password(); hasPassword || address.Scheme != "ssh" {
+		address.User = nil
+	}
+	return address.String()
 }
 
 // Compact lets git pack and prune a repository that pawl made itself, if it needs that.

@@ -191,3 +191,15 @@ func TestScratchWritesNothingToTheRepository(t *testing.T) {
 	assert.Equal(t, "~a", summary(must(view.Diff(t.Context(), "main", must(view.Undo(t.Context(), tree, changes[1:]))))))
 	assert.Equal(t, before, gittest.Sh(t, repo.CommonDir, listFiles))
 }
+
+func TestARemoteIsShownWithoutItsSecret(t *testing.T) {
+	for remote, want := range map[string]string{
+		"https://me:secret@example.com/a.git": "https://example.com/a.git",
+		"https://token@example.com/a.git":     "https://example.com/a.git",
+		"ssh://git@example.com/a.git":         "ssh://git@example.com/a.git",
+		"git@example.com:a.git":               "git@example.com:a.git",
+		"/srv/a b.git":                        "/srv/a b.git",
+	} {
+		assert.Equal(t, want, git.Shown(remote))
+	}
+}

@@ -167,6 +167,28 @@ type Request struct {
 	Review     bool        `json:"review,omitempty"`
 	Budget     plan.Budget `json:"budget,omitzero"`
 	TaskBudget plan.Budget `json:"task_budget,omitzero"`
+	// Remote has no password in its Git.
+	Remote Meeting `json:"remote,omitzero"`
+}
+
+// Meeting says where a run and its workers find each other.
+type Meeting struct {
+	// Address is the Temporal server's, and Git the remote through which all data travels.
+	Address string `json:"address"`
+	Git     string `json:"git"`
+	// The task queues default to names that the git remote gives.
+	AgentQueue string `json:"agent_queue,omitempty"`
+	GateQueue  string `json:"gate_queue,omitempty"`
+}
+
+// Flags words a meeting for a command line, given the flag that takes the address. An empty meeting has none.
+func (m Meeting) Flags(addressFlag string) (words []string) {
+	for _, flag := range [][2]string{{addressFlag, m.Address}, {"--git", m.Git}, {"--agent-queue", m.AgentQueue}, {"--gate-queue", m.GateQueue}} {
+		if flag[1] != "" {
+			words = append(words, flag[:]...)
+		}
+	}
+	return words
 }
 
 // Breakage is a gate that should pass on the tip and does not.

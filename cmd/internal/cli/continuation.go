@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/shell"
 )
 
@@ -24,6 +25,8 @@ func continuation(cmd *cobra.Command, p *project.Plan) string {
 			for _, value := range list.GetSlice() {
 				words = append(words, "--"+flag.Name, value)
 			}
+		case flag.Name == "git":
+			words = append(words, "--git", git.Shown(flag.Value.String()))
 		case flag.Value.Type() != "bool":
 			words = append(words, "--"+flag.Name, flag.Value.String())
 		case flag.Value.String() == "true":

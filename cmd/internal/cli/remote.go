@@ -12,18 +12,19 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/driver"
 	"github.com/pawl-run/pawl/shared/paths"
 	"github.com/pawl-run/pawl/shared/proc"
+	"github.com/pawl-run/pawl/store/journal"
 )
 
 // remoteProgram alone links Temporal, which would slow every other command's start.
 const remoteProgram = "pawl-remote"
 
-func remoteFlags(cmd *cobra.Command, meeting *driver.Meeting) {
+func remoteFlags(cmd *cobra.Command, meeting *journal.Meeting) {
 	cmd.Flags().StringVar(&meeting.Address, "remote", "", "run sessions and gates on workers, through the Temporal server at `HOST:PORT`")
 	MeetingFlags(cmd, meeting)
 }
 
 // MeetingFlags are those, beside the server's address, on which a run and its workers must agree.
-func MeetingFlags(cmd *cobra.Command, meeting *driver.Meeting) {
+func MeetingFlags(cmd *cobra.Command, meeting *journal.Meeting) {
 	flags := cmd.Flags()
 	flags.StringVar(&meeting.Git, "git", "", "the git remote's `URL`, through which commits and logs travel to and from workers")
 	flags.StringVar(&meeting.AgentQueue, "agent-queue", "", "the `NAME` of the task queue for sessions (default: one for each git remote)")

@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +10,6 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/driver"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/orchestrator/stages"
-	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/plan"
 )
 
@@ -62,118 +58,4 @@ func (f *stageFlags) runStage(cmd *cobra.Command, proj *project.Project, arg, st
 		// Only a run must find every task proved.
 		return usePlan(cmd, arg, plan.Options{ExtraChecks: p.ExtraChecks}, func(p *project.Plan) error { return options.drive(cmd, p, "run") })
 	})
-}
-
-func objectiveCommand() *cobra.Command {
-	var title string
-	var goals []string
-	create := &cobra.Command{
-		Use: "new ID --title TEXT", Short: "Write an objective's file", Args: arguments(1, 1),
-		RunE: onProject(func(cmd *cobra.Command, proj *project.Project, args []string) error {
-			if title = cmp.Or(title, args[0]); len(goals) == 0 {
-				goals = []string{title}
-			}
-			source, err := plan.CreateObjective(proj.Repo.Root, args[0], title, goals)
-			if errors.Is(err, os.ErrExist) {
-				return project.Refuse("there is already an objective %s; edit %s, or choose another id", source.ID, source.Name)
-			}
-			return tellUnless(err, cmd, "wrote %s; edit its nodes, then `pawl objective run %s`", source.Name, source.ID)
-		}),
-	}
-	create.Flags().StringVar(&title, "title", "", "what it is for, in a line")
-	create.Flags().StringArrayVar(&goals, "node", nil, "the `GOAL` of a node, which comes after the one before (repeatable)")
-	showing := func(verb, short string, show func(stages.Progress) string) *cobra.Command {
-		return reporting(&cobra.Command{
-			Use: verb + " [ID]", Short: short, Args: arguments(0, 1),
-			RunE: onProject(func(cmd *cobra.Command, proj *project.Project, args []string) error {
-				progress, err := survey(cmd, proj, first(args))
-				if err != nil {
-					return err
-				}
-				return report(cmd, progress, show)
-			}),
-		})
-	}
-	var f stageFlags
-	drive := f.register(&cobra.Command{
-		Use: "run [ID]", Short: "Take every safe next step, and stop where a person must approve or merge", Args: arguments(0, 1),
-		RunE: onProject(func(cmd *cobra.Command, proj *project.Project, args []string) error {
-			return f.runObjective(cmd, proj, first(args))
-		}),
-	})
-	return family("objective", "Work that takes several plans", create,
-		showing("show", "Show where each node stands", view.Objective), showing("next", "Say what can be done now", view.ObjectiveNext), drive)
-}
-
-func survey(cmd *cobra.Command, proj *project.Project, id string) (stages.Progress, error) {
-	if ids := plan.Objectives(proj.Repo.Root); id == "" && len(ids) == 1 {
-		id = ids[0]
-	} else if id == "" {
-		return stages.Progress{}, fmt.Errorf("name an objective (there are: %s), or write one with `pawl objective new`", cmp.Or(text.List(ids, 20), "none"))
-	}
-	objective, err := plan.LoadObjective(proj.Repo.Root, id)
-	if err != nil {
-		return stages.Progress{}, err
-	}
-	return stages.Survey(cmd.Context(), proj, objective)
-}
-
-// runObjective takes each node's each stage at most once, so that it ends whatever the stages do.
-// A node that fails holds back only those after it.
-func (f *stageFlags) runObjective(cmd *cobra.Command, proj *project.Project, id string) error {
-	taken, exit := map[stages.Next]bool{}, driver.ExitDone
-	for {
-		progress, err := survey(cmd, proj, id)
-		if err != nil {
-			return err
-		}
-		node, found := progress.FirstStep(taken)
-		if !found {
-			if exit == driver.ExitDone && !progress.Complete() && !f.dryRun {
-				exit = driver.ExitPerson
-			}
-			return cmp.Or(report(cmd, progress, view.Objective), exitWith(exit))
-		}
-		allowance, left := progress.Allowance(node)
-		if taken[node.Next] = true; !left && node.Stage != "submit" {
-			cmd.PrintErrf("pawl: the objective's budget is spent, so node %s waits; raise it to go on\n", node.ID)
-			exit = driver.ExitBudget
-			continue
-		}
-		f.allowance = allowance
-		err = f.step(cmd, proj, node)
-		code := exitCode(driver.ExitCode(err))
-		if err != nil && !errors.As(err, &code) {
-			cmd.PrintErrf("pawl: node %s: %s\n", node.ID, text.Clean(err.Error()))
-		}
-		switch {
-		case code == driver.ExitEnvironment || code > driver.ExitBudget:
-			return code
-		case code == driver.ExitBudget || code == driver.ExitNo && exit != driver.ExitBudget:
-			exit = int(code)
-		}
-	}
-}
-
-// budgetOver is the flags' budget, lowered to the objective's allowance. That never lifts a plan's own, or the settings'.
-func (f *stageFlags) budgetOver(own plan.Budget) plan.Budget {
-	if f.allowance == (plan.Budget{}) {
-		return f.Budget
-	}
-	b := f.Budget.Or(own).Or(f.Config.Budget)
-	return plan.Budget{Cost: tighter(f.allowance.Cost, b.Cost), Tokens: tighter(f.allowance.Tokens, b.Tokens), Time: tighter(f.allowance.Time, b.Time)}
-}
-
-// tighter is the lower of two limits, of which zero is none.
-func tighter[T ~int64 | ~float64](a, b T) T { return min(cmp.Or(a, b), cmp.Or(b, a)) }
-
-func (f *stageFlags) step(cmd *cobra.Command, proj *project.Project, node stages.NodeProgress) error {
-	if node.Stage != "plan" {
-		return f.runStage(cmd, proj, node.Plan, node.Stage)
-	}
-	crew, err := f.crew(cmd, proj)
-	if err != nil {
-		return err
-	}
-	return draft(cmd, crew, stages.Goal{ID: node.Plan, Text: node.Goal, Trusted: true})
 }

@@ -56,6 +56,9 @@ func askCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if strings.TrimSpace(args[1]) == "" {
+				return usageError(cmd, errors.New("the question is empty"))
+			}
 			if args[0] == contracts.Builder {
 				return project.Refuse("a builder's work lands only through a gate; give it a task with `pawl task add`, and `pawl run`")
 			}

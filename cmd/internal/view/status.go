@@ -10,6 +10,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/driver"
 	"github.com/pawl-run/pawl/orchestrator/status"
 	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 )
@@ -47,7 +48,11 @@ func Status(s status.Plan) string {
 	p.attention(s)
 	p.spend(s)
 	if !s.Running {
-		p.next(s, "pawl run "+s.ID)
+		words := []string{"pawl", "run", s.ID}
+		if s.LastRun != nil {
+			words = append(words, s.LastRun.Remote.Flags("--remote")...)
+		}
+		p.next(s, shell.Quote(words...))
 	}
 	return p.String()
 }

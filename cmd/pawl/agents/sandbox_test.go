@@ -12,22 +12,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pawl-run/pawl/cmd/pawl/agents/modelserver"
-	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/store/journal"
 )
-
-func needSandbox(t *testing.T) {
-	if _, err := proc.Sandbox(t.Context()); err != nil {
-		t.Skip(err)
-	}
-}
 
 // strayWrites tries the checkout, git's hooks and the home, and counts the refusals.
 const strayWrites = `git=$(git rev-parse --path-format=absolute --git-common-dir); n=0
 	for file in "$git/../stray" "$git/hooks/stray" ~/stray; do touch "$file" || n=$((n+1)); done; echo refused-$n`
 
 func TestIntegrationATaskLandsInTheSandbox(t *testing.T) {
-	needSandbox(t)
 	forEachProgram(t, func(t *testing.T, p program) {
 		s := newSite(t, p, p.write("hello.txt"), p.shell(strayWrites),
 			p.shell(`git status --short && pawl learn --what "Greetings are short" --rule "Keep them so" && echo posted-$((6*7))`), modelserver.Turn{Tool: p.lookUp}, done)
@@ -49,7 +41,6 @@ func TestIntegrationATaskLandsInTheSandbox(t *testing.T) {
 }
 
 func TestIntegrationHooksAndMovedStateWorkInTheSandbox(t *testing.T) {
-	needSandbox(t)
 	t.Parallel()
 	for name, variable := range map[string]string{"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"} {
 		t.Run(name, func(t *testing.T) {
@@ -71,7 +62,6 @@ func TestIntegrationHooksAndMovedStateWorkInTheSandbox(t *testing.T) {
 
 // Claude Code would replace this file by renaming, which the sandbox does not allow in the home.
 func TestIntegrationClaudeCodesOwnFileSurvivesTheSandbox(t *testing.T) {
-	needSandbox(t)
 	t.Parallel()
 	p := programNamed("claude")
 	s := newSite(t, p, p.write("hello.txt"), done)
@@ -82,7 +72,6 @@ func TestIntegrationClaudeCodesOwnFileSurvivesTheSandbox(t *testing.T) {
 
 // Codex's read-only mode is its own sandbox, for which pawl's stands in.
 func TestIntegrationCodexOnlyReadsInTheSandbox(t *testing.T) {
-	needSandbox(t)
 	t.Parallel()
 	p := programNamed("codex")
 	s := newSite(t, p, p.shell("echo changed >README || echo refused-$((6*7))"), p.read("README"), modelserver.Turn{Text: "Looked."})

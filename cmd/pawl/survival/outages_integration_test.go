@@ -59,7 +59,7 @@ func TestIntegrationALateResultIsSavedAndNeverLands(t *testing.T) {
 	f.awaitFiles("A.finished-w1", "A.finished-w2")
 	t.Logf("the next worker had it after %s", time.Since(frozen))
 	first.signal(syscall.SIGCONT)
-	first.awaitOutput("given up for dead")
+	first.awaitOutput("no longer this worker's")
 
 	f.worker("judge", "", "--only=gates")
 	assert.Contains(t, driver.requireExit(0).output(), "worker w1 gave a late result")
@@ -70,7 +70,7 @@ func TestIntegrationALateResultIsSavedAndNeverLands(t *testing.T) {
 func TestIntegrationAStoppedWorkerHandsItsSessionOn(t *testing.T) {
 	f, driver, first := twoWorkers(t)
 	first.signal(syscall.SIGTERM)
-	first.requireExit(143).await(first.gone, "a process was left behind")
+	first.requireExit(0).await(first.gone, "a process was left behind")
 	driver.requireExit(0)
 	f.requireLanded("half\ndone by w2", "w1 A\nw2 A\n")
 }
@@ -82,6 +82,7 @@ func TestIntegrationARestartedDriverTakesUpItsSessions(t *testing.T) {
 			driver.signal(syscall.SIGKILL)
 			driver.requireExit(killed)
 			assert.Equal(t, 1, f.requireAtRest())
+			assert.Contains(t, f.sh("pawl status"), "pawl run repo --remote "+f.address+" --git "+f.hub)
 			if finishedMeanwhile {
 				f.write("go", "")
 				first.awaitOutput("the session finished")
@@ -113,7 +114,6 @@ func TestIntegrationARestartedServerLosesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f, driver, first := twoWorkers(t)
 			f.server.Stop()
-			driver.awaitOutput("waiting for the Temporal server")
 			f.write("go", "")
 			first.awaitOutput("the session finished")
 			f.eventually("the pushed result", func() bool {
@@ -127,6 +127,21 @@ func TestIntegrationARestartedServerLosesNothing(t *testing.T) {
 			f.requireLanded("half\ndone by w1", "w1 A\n")
 		})
 	}
+}
+
+// A worker cannot tell a server that is away from one that has given it up.
+func TestIntegrationTheResultOfAWorkerThatWasCutOffIsLate(t *testing.T) {
+	f, driver, first := twoWorkers(t)
+	f.server.Stop()
+	driver.awaitOutput("waiting for the Temporal server")
+	first.awaitOutput("a result would be late")
+	f.write("go", "")
+	first.awaitOutput("no longer this worker's")
+	f.server.Restart()
+	assert.Contains(t, driver.requireExit(0).output(), "worker w1 gave a late result")
+	assert.Equal(t, "half\ndone by w1", f.sh(lateWork))
+	assert.Equal(t, 2, strings.Count(f.read("starts"), "\n"), "another session finished the checkpoint")
+	assert.Len(t, f.events(journal.AttemptStarted), 1)
 }
 
 func TestIntegrationASessionUnderWaySurvivesAServerThatForgotIt(t *testing.T) {
@@ -155,7 +170,7 @@ func TestIntegrationTheDriverWaitsForTheGitRemoteToo(t *testing.T) {
 	f := newFarm(t, tasks("true", "A"))
 	f.write("go", "")
 	worker := f.worker("w1", "", workerAgent)
-	f.install("git", `[ -e ~/away ] && case "$*" in *" push "*|*" fetch "*) echo "no route" >&2; exit 128;; esac; exec $TOOLBOX/git "$@"`)
+	f.install("git", `[ -e ~/away ] && case "$*" in *--dry-run*) ;; *" push "*|*" fetch "*) echo "no route" >&2; exit 128;; esac; exec $TOOLBOX/git "$@"`)
 	f.write("away", "")
 	driver := f.drive("")
 	driver.awaitOutput("waiting for the git remote: git push: no route")
@@ -181,6 +196,22 @@ func TestIntegrationCancellingReachesTheAgent(t *testing.T) {
 		f.awaitAgentGone("A")
 		driver.requireExit(0)
 		assert.Equal(t, status.Dropped, f.status().Tasks[0].Status)
+	})
+	t.Run("when the driver dies before the end", func(t *testing.T) {
+		f := newFarm(t, tasks("true", "A"))
+		first := f.worker("w1", "", workerAgent)
+		driver := f.halfWay("w1")
+		first.signal(syscall.SIGKILL)
+		driver.signal(syscall.SIGINT)
+		f.eventually("the cancellation", func() bool {
+			id := "pawl/" + f.sh(`cd ~/hub.git; git for-each-ref --format='%(refname:lstrip=3)' 'refs/pawl-remote/jobs/*/session-*/request'`)
+			return strings.Contains(f.server.Ask("workflow", "show", "-w", strings.TrimSuffix(id, "/request")), "CancelRequested")
+		})
+		driver.signal(syscall.SIGKILL)
+		driver.wait()
+		f.worker("w2", "", workerAgent)
+		f.drive("").requireExit(0)
+		assert.Equal(t, "half\ndone by w2", f.sh("git show pawl/repo:A"))
 	})
 	t.Run("when its worker is dead", func(t *testing.T) {
 		f, driver, first := twoWorkers(t)

@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/pawl-run/pawl/shared/proc"
 )
 
 // commonNeeds uses a terminal, a semaphore and a unix socket, as test suites do.
@@ -15,9 +13,6 @@ const commonNeeds = `python3 -c 'import multiprocessing, os, socket, tempfile
 os.write(os.openpty()[1], b"x"); multiprocessing.Lock(); socket.socket(socket.AF_UNIX).bind(tempfile.mkdtemp() + "/socket")'`
 
 func TestIntegrationOrdinaryProjectsNeedNoSettingsForTheSandbox(t *testing.T) {
-	if _, err := proc.Sandbox(t.Context()); err != nil {
-		t.Skip(err)
-	}
 	for _, name := range []string{"npm", "pip", "go", "cargo"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

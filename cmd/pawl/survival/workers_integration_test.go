@@ -55,7 +55,8 @@ func TestIntegrationWorkersLandAPlanAndAreNamed(t *testing.T) {
 func TestIntegrationOnlyIdsReachTemporalAndNoSecretLeavesItsMachine(t *testing.T) {
 	const driversSecret, workersSecret, fileSecret = "drivers-9f8e7d6c", "workers-1a2b3c4d", "file-5e6f7a8b"
 	long := strings.Repeat("A long instruction. ", 150_000)
-	f := newFarm(t, tasks(`echo $API_TOKEN; grep -q file- .env`, "A")+"prompt = '"+driversSecret+" "+long+"The end.'\n")
+	f := newFarm(t, tasks(`echo $API_TOKEN; grep -q file- .env`, "A")+"prompt = '"+driversSecret+" "+long+"The end.'\n"+
+		"[[rule]]\nid = 'R1'\nwhen = { tool = 'Edit' }\ntext = 'Use "+driversSecret+"'\n")
 	f.write("repo/.pawl/config.toml", "[agents.claude]\nargs = ['--key', '"+driversSecret+"']\n[mcp.db]\ncommand = ['db']\nenv = {KEY = '"+driversSecret+"'}\n")
 	f.write("repo/.env", driversSecret)
 	f.write("w1/yard/repo/.env", fileSecret)
@@ -71,7 +72,8 @@ func TestIntegrationOnlyIdsReachTemporalAndNoSecretLeavesItsMachine(t *testing.T
 
 	everyObject := f.capture("git", "-C", f.hub, "cat-file", "--batch-all-objects", "--batch")
 	assert.Contains(t, everyObject, "half way on w1")
-	assert.Equal(t, 1, strings.Count(everyObject, driversSecret), "only the committed plan has it")
+	assert.Contains(t, driver.output(), "the worker gets [masked]")
+	assert.Equal(t, 2, strings.Count(everyObject, driversSecret), "only the committed plan has it")
 	for _, secret := range []string{workersSecret, fileSecret} {
 		assert.False(t, strings.Contains(everyObject, secret), secret)
 	}
@@ -118,11 +120,20 @@ func TestIntegrationARunWithNoWorkerSaysSoAndEnds(t *testing.T) {
 	assert.Empty(t, f.jobRefs())
 }
 
-func TestIntegrationAWorkersOwnFaultStopsTheRunAndNamesIt(t *testing.T) {
+func TestIntegrationARunsSandboxHoldsOnAWorker(t *testing.T) {
+	f := newFarm(t, tasks(`! echo gate >> $SITE/outside`, "A"))
+	f.worker("w1", "", `--agent-cmd=echo agent >> $SITE/outside; echo done > A`)
+	f.drive("", "--sandbox").requireExit(0)
+	assert.NoFileExists(t, f.home+"/outside")
+}
+
+func TestIntegrationARepositoryWithSHA256NeedsNothingPushedFirst(t *testing.T) {
 	f := newFarm(t, tasks("true", "A"))
-	f.worker("bare", "")
-	assert.Contains(t, f.drive("").requireExit(2).output(), `on worker bare: the agent program "claude" was not found`)
-	assert.Zero(t, f.status().Tasks[0].Attempts)
+	f.sh(`rm -rf .git ~/hub.git; git init -q --object-format=sha256 -b main; git add -A; git commit -qm Start
+		git init -q --bare --object-format=sha256 ~/hub.git`)
+	f.worker("w1", "", "--agent-cmd=echo done > A")
+	f.drive("").requireExit(0)
+	assert.Len(t, f.status().Tasks[0].Commit, 64)
 }
 
 func TestIntegrationWhatAWorkerOrRunCannotUseIsNamedAtTheStart(t *testing.T) {

@@ -4,23 +4,19 @@ package local
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
 
 	"github.com/sourcegraph/conc"
 
-	"github.com/pawl-run/pawl/gates/conditions"
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
 	"github.com/pawl-run/pawl/session"
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/logfile"
 	"github.com/pawl-run/pawl/shared/sandbox"
-	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/outbox"
 	"github.com/pawl-run/pawl/workstreams/worktree"
@@ -164,115 +160,4 @@ func (a *attempt) runSession(ctx context.Context) (session.Result, error) {
 func (a *attempt) started() bool {
 	_, err := os.Stat(filepath.Join(a.logs, "stdout.log"))
 	return err == nil
-}
-
-// outcomeFile lets a later driver take up an outcome that never reached the journal.
-const outcomeFile = "outcome.json"
-
-type storedOutcome struct {
-	work.Outcome
-	Name     string `json:"name"`
-	SetAside bool   `json:"set_aside,omitempty"`
-}
-
-// Recover implements work.Executor.
-func (e *Executor) Recover(ctx context.Context, request work.Attempt) (_ work.Outcome, err error) {
-	a := e.attempt(request)
-	if a.slot, err = e.Pool.Reclaim(ctx, a.name()); err != nil {
-		return work.Outcome{}, fmt.Errorf("%w: %w", work.ErrUnsaved, err)
-	}
-	var stored storedOutcome
-	if data, err := os.ReadFile(filepath.Join(a.logs, outcomeFile)); err != nil || json.Unmarshal(data, &stored) != nil || stored.Name != a.name() {
-		stored = storedOutcome{}
-	}
-	if a.slot == nil {
-		return stored.Outcome, nil
-	}
-	defer e.Pool.Release(a.slot)
-	if stored.Session != nil || !a.started() {
-		return stored.Outcome, a.free(stored)
-	}
-	return a.finish(ctx, session.Recover(a.spec()))
-}
-
-// finish saves a session's work and frees its worktree. Each step can be repeated after a crash.
-func (a *attempt) finish(ctx context.Context, result session.Result) (work.Outcome, error) {
-	ctx = context.WithoutCancel(ctx)
-	mask := func(s string) string { return logfile.Mask(os.Environ(), s) }
-	stored := storedOutcome{Name: a.name(), Outcome: work.Outcome{
-		Session: &result.Session, Notices: a.missedRules(result.Ending), Mail: outbox.Collect(a.exchanged(outboxFile), mask),
-		Report: conditions.ReadReport([]byte(mask(a.writtenReport())), result.LastMessage),
-	}}
-	if err := a.save(ctx, &stored); err != nil {
-		return work.Outcome{}, fmt.Errorf("%w: %w", work.ErrUnsaved, err)
-	}
-	return stored.Outcome, a.free(stored)
-}
-
-// writtenReport reads one byte more than a report may have, and nothing of what is not a plain file.
-func (a *attempt) writtenReport() string {
-	if info, err := os.Lstat(a.exchanged(reportFile)); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.Open(a.exchanged(reportFile))
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	content, _ := io.ReadAll(io.LimitReader(file, conditions.MaxReport+1))
-	return string(content)
-}
-
-func (a *attempt) save(ctx context.Context, stored *storedOutcome) error {
-	snapshot, err := a.slot.Snapshot(ctx, a.Base, a.name())
-	if git.IsDiskFull(err) {
-		return err
-	}
-	if err != nil {
-		// Where the repository takes this commit, the fault is the worktree's and the run can go on.
-		snapshot.Incomplete = err.Error()
-		if snapshot.Commit, err = a.repo.CommitTree(ctx, git.Pawl, cmp.Or(a.Work, a.Base)+"^{tree}", "Start of "+a.name(), a.Base); err != nil {
-			return err
-		}
-	}
-	ref := journal.AttemptRef(a.shelf, a.Task, a.Number)
-	if err := a.repo.SetRef(ctx, ref, snapshot.Commit); err != nil {
-		return err
-	}
-	stored.Snapshot = snapshot.Commit
-	notice := func(format string, args ...any) {
-		stored.Notices = append(stored.Notices, fmt.Sprintf(format, args...))
-	}
-	for i, stray := range snapshot.Strays {
-		strayRef := fmt.Sprintf("%s-left-%d", ref, i+1)
-		if err := a.repo.SetRef(ctx, strayRef, stray); err != nil {
-			return err
-		}
-		notice("the session left commits behind that do not merge with the rest of its work; they are saved as %s", strayRef)
-	}
-	if len(snapshot.Moved) > 0 {
-		notice("the session made a repository of its own (%s); its files are saved, and its history is set aside in %s",
-			text.List(snapshot.Moved, 5), a.slot.Aside(a.name())+"-git")
-	}
-	if stored.SetAside = snapshot.Incomplete != ""; stored.SetAside {
-		notice("the worktree could not be saved whole (%s); what there is of it is set aside in %s", snapshot.Incomplete, a.slot.Aside(a.name()))
-	}
-	data, err := json.Marshal(stored)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(a.logs, outcomeFile), data, 0o600)
-}
-
-func (a *attempt) free(stored storedOutcome) (err error) {
-	if stored.SetAside {
-		err = a.slot.SetAside(a.name())
-	}
-	if err == nil {
-		err = a.slot.EndLease()
-	}
-	if err != nil {
-		return fmt.Errorf("%w: %w", work.ErrUnsaved, err)
-	}
-	return nil
 }

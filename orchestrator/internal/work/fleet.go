@@ -6,6 +6,7 @@ import (
 
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/store/config"
+	"github.com/pawl-run/pawl/store/journal"
 )
 
 // Fleet is the executor of other machines. Its sessions outlive the driver, so Recover waits for one as Attempt does.
@@ -19,20 +20,12 @@ type Fleet interface {
 // ErrWaited means that what a fleet needs has been away for longer than the settings allow.
 var ErrWaited = errors.New("that is beyond --max-wait; the same command continues")
 
-// Meeting says where a driver and its workers find each other.
-type Meeting struct {
-	// Address is the Temporal server's, and Git the remote through which all data travels.
-	Address, Git string
-	// The task queues default to names that the git remote gives.
-	AgentQueue, GateQueue string
-}
-
 // Connector joins a run to its workers. The context is the run's.
 type Connector func(context.Context, Link) (Fleet, error)
 
 // Link is what a fleet knows of its run.
 type Link struct {
-	Meeting
+	journal.Meeting
 	Repo     *git.Repo
 	Plan     string
 	Settings config.Config

@@ -68,6 +68,8 @@ type Gate struct {
 	Plan         string
 	Gate         plan.Gate
 	Commit, Tree string
+	// Tip, if set, is a commit that can be set up. A worker on which that fails too is itself at fault.
+	Tip string
 	// KnownFail asks for the gate's known-fail case instead of the gate.
 	KnownFail bool
 	// Timeout applies where the gate has none of its own.
