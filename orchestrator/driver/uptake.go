@@ -10,7 +10,7 @@ import (
 // uptake is the limit of `jobs = "auto"` with workers. Each measures its own machine and takes what it can,
 // so the driver only keeps a few more sessions on offer than they take. More would wait on a stale tip.
 type uptake struct {
-	// taken is the most sessions that workers had at once, since they last fell behind.
+	// taken is the most sessions that workers had at once, since they last fell behind. It starts at one for each.
 	taken int
 	// kept is when they last kept up with the offer.
 	kept time.Time

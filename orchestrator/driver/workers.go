@@ -3,6 +3,7 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
 	"github.com/pawl-run/pawl/shared/git"
@@ -30,7 +31,9 @@ func (d *driver) connect(repo *git.Repo) (err error) {
 	for _, id := range d.leftWithWorkers() {
 		link.Open = append(link.Open, d.attemptOf(id))
 	}
-	d.fleet, err = d.Connect(d.ctx, link)
+	if d.fleet, err = d.Connect(d.ctx, link); err == nil && d.capacity.uptake != nil {
+		*d.capacity.uptake = uptake{taken: d.fleet.Seen(d.ctx), kept: time.Now()}
+	}
 	return err
 }
 

@@ -74,15 +74,23 @@ func (q *queue) waited(ctx context.Context, f *fleet, since time.Time, blame fau
 	return nil
 }
 
-func (q *queue) lastSeen(ctx context.Context, f *fleet) string {
-	var names []string
-	_ = call(ctx, func(ctx context.Context) error { // The line is of use without the names.
-		description, err := f.server.DescribeTaskQueue(ctx, q.name, enums.TASK_QUEUE_TYPE_ACTIVITY)
+// pollers names the workers that have lately polled a queue. Nothing depends on it, so a failure gives none.
+func (f *fleet) pollers(ctx context.Context, queue string) (names []string) {
+	_ = call(ctx, func(ctx context.Context) error {
+		description, err := f.server.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
 		for _, poller := range description.GetPollers() {
 			names = append(names, poller.GetIdentity())
 		}
 		return err
 	})
+	return names
+}
+
+// Seen implements work.Fleet.
+func (f *fleet) Seen(ctx context.Context) int { return len(f.pollers(ctx, f.AgentQueue)) }
+
+func (q *queue) lastSeen(ctx context.Context, f *fleet) string {
+	names := f.pollers(ctx, q.name)
 	if len(names) == 0 {
 		return ""
 	}

@@ -13,6 +13,8 @@ import (
 // Attempt and Recover may return both an outcome and an error.
 type Fleet interface {
 	Executor
+	// Seen is how many workers have lately asked for a session, as far as can be told.
+	Seen(ctx context.Context) int
 	// Close is called once no other call is under way.
 	Close()
 }
