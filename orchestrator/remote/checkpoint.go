@@ -14,7 +14,10 @@ func (t *try) pushCheckpoints(ctx context.Context, glimpse func(context.Context)
 	a, repo := t.Request.Attempt, t.project.Repo
 	tree, _ := repo.Tree(ctx, cmp.Or(a.Work, a.Base)) // Without it the first checkpoint is only a needless one.
 	r := record{Worker: t.now().Worker, Task: a.Task, Number: a.Number, Work: a.Work}
-	var pushed string
+	// Until the agent has done or said anything, there is only its prompt to show.
+	state := func() string { return fmt.Sprint(r.Work, t.chunks["stdout.log"], t.chunks["stderr.log"]) }
+	pushed := state()
+	t.update(func(p *progress) { p.Begun, p.Faulty = true, "" })
 	var failing time.Time
 	// Ending a git call half way could leave a lock, so the session's end waits for one that is under way, though not for long.
 	calls, end := lingering(ctx, callLimit)
@@ -40,8 +43,7 @@ func (t *try) pushCheckpoints(ctx context.Context, glimpse func(context.Context)
 		if err := t.chunkLogs(); err != nil {
 			return err
 		}
-		state := fmt.Sprint(r.Work, t.chunks)
-		if state == pushed || ctx.Err() != nil {
+		if state() == pushed || ctx.Err() != nil {
 			return nil
 		}
 		commit, err := t.commit(calls, r)
@@ -50,10 +52,10 @@ func (t *try) pushCheckpoints(ctx context.Context, glimpse func(context.Context)
 		}
 		err = t.gitRemote.timed(calls, func(ctx context.Context) error { return t.push(ctx, t.name, commit) })
 		if t.gitRemote.heard(err, &failing); err == nil || git.IsRejected(err) {
-			pushed = state
+			pushed = state()
 		}
 		if err == nil {
-			t.update(func(p *progress) { p.Commit, p.Faulty = commit, "" })
+			t.update(func(p *progress) { p.Commit = commit })
 		} else if git.IsRejected(err) {
 			return err
 		}

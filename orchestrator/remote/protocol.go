@@ -58,6 +58,8 @@ type progress struct {
 	Count  int32          `json:"count"`
 	Worker journal.Worker `json:"worker"`
 	Try    string         `json:"try"`
+	// Begun is true once an attempt's session has started.
+	Begun bool `json:"begun,omitempty"`
 	// Commit holds the newest record that was pushed.
 	Commit string `json:"commit,omitempty"`
 	// CutOff is true while the worker cannot use the git remote.

@@ -93,7 +93,7 @@ func (t *try) take(ctx context.Context, requestCommit string) (progress, error) 
 	unsaved := false
 	defer func() {
 		if !unsaved {
-			t.clear()
+			t.chores.Go(t.clear) // The slot is free sooner.
 		}
 	}()
 	refs, err := t.fetch(ctx)

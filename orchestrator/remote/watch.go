@@ -35,7 +35,7 @@ func (j *job) watch(ctx context.Context, giveUp func(error)) {
 				giveUp(err)
 			}
 		case taken:
-			j.queue.served(j.fleet, last.Worker.Name, last.Commit != "")
+			j.queue.served(j.fleet, last.Worker.Name, last.Begun)
 			if last.Worker.Agent != "" {
 				j.placed(last.Worker)
 			}
@@ -55,7 +55,7 @@ type fault struct {
 }
 
 func (j *job) heedFault(ctx context.Context, last progress, known *fault) {
-	if last.Faulty == "" && last.Commit != "" {
+	if last.Faulty == "" && last.Begun {
 		*known = fault{}
 	}
 	if last.Faulty == known.worker || last.Faulty == "" {
@@ -80,7 +80,7 @@ func (j *job) heedFault(ctx context.Context, last progress, known *fault) {
 
 func (f *fleet) heedCutOff(last progress) {
 	if !last.CutOff {
-		if last.Commit != "" {
+		if last.Begun {
 			f.cutOff.Delete(last.Worker.Name)
 		}
 	} else if _, said := f.cutOff.Swap(last.Worker.Name, true); !said {

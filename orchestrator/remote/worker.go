@@ -48,6 +48,8 @@ type station struct {
 	server    client.Client
 	gitRemote *service
 	slots     *slots
+	// chores are what no job waits for.
+	chores conc.WaitGroup
 	// rests has one for each task queue.
 	rests map[string]*rest
 	// stopping ends when the worker is to stop, and windingUp once it has had the time to push what it has.
@@ -115,12 +117,13 @@ func (s *station) poll(ctx context.Context) error {
 	windingUp, end := lingering(stopping, stopGrace)
 	defer end()
 	s.stopping, s.windingUp = stopping, windingUp
+	defer s.chores.Wait()
 	var running conc.WaitGroup
 	defer running.Wait()
 	defer stop(errStopping)
 
 	left := s.shelves()
-	running.Go(func() { s.handInLeftovers(left) })
+	s.chores.Go(func() { s.handInLeftovers(left) })
 	failed := make(chan error, 2)
 	s.rests = map[string]*rest{s.AgentQueue: {}, s.GateQueue: {}}
 	for _, q := range s.queues() {
