@@ -25,8 +25,8 @@ type slots struct {
 	// controller is nil where the user fixed the number.
 	controller *limits.Controller
 	measure    func() limits.Machine
-	// reserved counts the sessions that run, and the poll for the next.
-	reserved, running int
+	// reserved counts the jobs that the worker has, and the poll for the next. Those that only push their result take no room.
+	reserved, running, handingIn int
 	peaks             []uint64
 	refused           bool
 }
@@ -66,6 +66,26 @@ func (s *slots) during() (ended func(*journal.Session)) {
 	}
 }
 
+// handIn lets the next session start beside the push of one that has ended, until done is called.
+func (s *slots) handIn() (done func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.handingIn++
+	s.wake()
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.handingIn--
+	}
+}
+
+func (s *slots) wake() {
+	select {
+	case s.freed <- struct{}{}:
+	default:
+	}
+}
+
 // TryReserveSlot implements worker.SlotSupplier.
 func (s *slots) TryReserveSlot(worker.SlotReservationInfo) *worker.SlotPermit {
 	s.mu.Lock()
@@ -80,7 +100,7 @@ func (s *slots) TryReserveSlot(worker.SlotReservationInfo) *worker.SlotPermit {
 			s.say(describeLimit(s.limit))
 		}
 	}
-	if s.reserved >= s.limit.Jobs {
+	if s.reserved-s.handingIn >= s.limit.Jobs {
 		return nil
 	}
 	s.reserved++
@@ -108,10 +128,7 @@ func (s *slots) ReleaseSlot(worker.SlotReleaseInfo) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.reserved--
-	select {
-	case s.freed <- struct{}{}:
-	default:
-	}
+	s.wake()
 }
 
 // MarkSlotUsed implements worker.SlotSupplier. See during.

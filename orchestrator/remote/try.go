@@ -117,6 +117,9 @@ func (t *try) take(ctx context.Context, requestCommit string) (progress, error) 
 			return progress{}, cause
 		}
 	}
+	if t.Request.session() != nil {
+		defer t.slots.handIn()()
+	}
 	late, err := t.handIn(r)
 	if unsaved = err != nil && r.Work != ""; err == nil && late {
 		err = errGivenUp

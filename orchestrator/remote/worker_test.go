@@ -33,6 +33,13 @@ func TestAWorkerTakesWhatItsMachineHasRoomFor(t *testing.T) {
 	assert.Equal(t, 3, room(), "sessions turn out large")
 	s.during()(&journal.Session{Ending: journal.RateLimited})
 	assert.Equal(t, 1, room(), "its provider refuses")
+
+	require.NotNil(t, s.TryReserveSlot(nil))
+	assert.Zero(t, room())
+	done := s.handIn()
+	assert.Equal(t, 1, room(), "a push takes no room")
+	done()
+	assert.Zero(t, room())
 }
 
 func TestAWorkersOwnAgentOutranksTheRuns(t *testing.T) {
