@@ -27,8 +27,8 @@ type slots struct {
 	measure    func() limits.Machine
 	// reserved counts the jobs that the worker has, and the poll for the next. Those that only push their result take no room.
 	reserved, running, handingIn int
-	peaks             []uint64
-	refused           bool
+	peaks                        []uint64
+	refused                      bool
 }
 
 func newSlots(settings config.Config, say func(string)) *slots {
