@@ -71,7 +71,7 @@ func Run(ctx context.Context, p *project.Plan, rerun bool) (report Report, err e
 		return report, err
 	}
 	if rerun {
-		settings, err := p.Project.Settings()
+		settings, err := p.Settings()
 		if err != nil {
 			return report, err
 		}

@@ -73,7 +73,9 @@ func (c *courier) gates() []*plan.Gate {
 
 // prove refuses unless all the gates pass on a commit, which what names.
 func (c *courier) prove(ctx context.Context, commit, tree, what, cure string) error {
-	executor, err := local.Open(ctx, c.Project, c.settings)
+	settings := c.settings
+	settings.Sandbox = settings.Sandbox || c.RanConfined()
+	executor, err := local.Open(ctx, c.Project, settings)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (o *Options) request() *journal.Request {
 	remote.Git = git.Shown(remote.Git)
 	return &journal.Request{
 		Tasks: o.Tasks, Streams: o.Streams, MaxTasks: o.MaxTasks, Profile: o.Profile, Agent: o.Agent, Command: o.AgentCommand != "",
-		Review: o.Review, Budget: o.Budget, TaskBudget: o.TaskBudget, Remote: remote,
+		Review: o.Review, Budget: o.Budget, TaskBudget: o.TaskBudget, Remote: remote, Sandbox: o.Config.Sandbox,
 	}
 }
 

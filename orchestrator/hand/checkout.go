@@ -35,7 +35,7 @@ func open(ctx context.Context, p *project.Plan) (d *desk, err error) {
 		return nil, err
 	}
 	d = &desk{Plan: p, repo: p.Project.Repo}
-	if d.settings, err = p.Project.Settings(); err != nil {
+	if d.settings, err = p.Settings(); err != nil {
 		return nil, err
 	}
 	if d.executor, err = local.Open(ctx, p.Project, d.settings); err != nil {

@@ -14,3 +14,16 @@ func (p *Project) Settings() (config.Config, error) {
 	}
 	return settings, nil
 }
+
+// RanConfined reports whether the plan's last run had the sandbox. Whatever runs its code next then has it too.
+func (p *Plan) RanConfined() bool {
+	last := p.Store.LastRun
+	return last != nil && last.Request != nil && last.Request.Sandbox
+}
+
+// Settings are the project's, with the sandbox of the plan's last run.
+func (p *Plan) Settings() (config.Config, error) {
+	settings, err := p.Project.Settings()
+	settings.Sandbox = settings.Sandbox || p.RanConfined()
+	return settings, err
+}

@@ -167,6 +167,7 @@ type Request struct {
 	Review     bool        `json:"review,omitempty"`
 	Budget     plan.Budget `json:"budget,omitzero"`
 	TaskBudget plan.Budget `json:"task_budget,omitzero"`
+	Sandbox    bool        `json:"sandbox,omitempty"`
 	// Remote has no password in its Git.
 	Remote Meeting `json:"remote,omitzero"`
 }

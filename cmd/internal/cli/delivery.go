@@ -78,6 +78,7 @@ func addressCommand() *cobra.Command {
 
 // address acts on a pull request's feedback. With --json the run's events go to stderr, so that stdout holds one document.
 func address(cmd *cobra.Command, p *project.Plan, options driver.Options, dryRun bool) error {
+	keepSandbox(cmd, p, &options)
 	if len(options.Tasks)+len(options.Streams) == 0 {
 		options.Streams = []string{delivery.Stream}
 	}

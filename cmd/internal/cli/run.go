@@ -49,6 +49,7 @@ func (f *runFlags) drive(cmd *cobra.Command, p *project.Plan, command string) er
 	}
 	options := f.Options
 	options.Checks, options.Command = p.ExtraChecks, command
+	keepSandbox(cmd, p, &options)
 	announce(cmd, p)
 	if !f.dryRun {
 		return run(cmd, p, options)

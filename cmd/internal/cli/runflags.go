@@ -52,6 +52,11 @@ func (f *runFlags) settle(cmd *cobra.Command, proj *project.Project) (err error)
 	return nil
 }
 
+// keepSandbox lets only --sandbox=false end the sandbox of a plan's last run.
+func keepSandbox(cmd *cobra.Command, p *project.Plan, options *driver.Options) {
+	options.Config.Sandbox = options.Config.Sandbox || p.RanConfined() && !cmd.Flags().Changed("sandbox")
+}
+
 // register gives a command all the flags of a run.
 func (f *runFlags) register(cmd *cobra.Command) *cobra.Command {
 	flags := f.registerSession(cmd).Flags()

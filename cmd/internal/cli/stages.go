@@ -167,6 +167,7 @@ func distill(cmd *cobra.Command, f *stageFlags, p *project.Plan, skip bool) erro
 	if err != nil {
 		return err
 	}
+	keepSandbox(cmd, p, &crew.Options)
 	result, err := crew.Distill(cmd.Context(), p, skip)
 	if err != nil {
 		return err
