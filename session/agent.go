@@ -190,7 +190,8 @@ func (a Agent) Check(root string) error {
 	program, builtIn := a.program()[0], a.adapter()
 	mend := fmt.Sprintf("install it, or correct the command under [agents.%s]", a.Name)
 	if len(a.Command) == 0 {
-		mend = fmt.Sprintf("install it with `%s`, or choose another with --agent or --agent-cmd", builtIn.Program().Install)
+		mend = fmt.Sprintf("install it with `%s`, or choose another with --agent or --agent-cmd; %s",
+			builtIn.Program().Install, describeInstalled())
 	}
 	if err := find(root, program, mend); err != nil {
 		return err
@@ -203,6 +204,18 @@ func (a Agent) Check(root string) error {
 		return traits.Refusal(os.Environ())
 	}
 	return nil
+}
+
+// describeInstalled says which built-in agents are on PATH. It starts none of them.
+func describeInstalled() string {
+	installed := slices.DeleteFunc(slices.Sorted(maps.Keys(adapters)), func(name string) bool {
+		_, err := proc.LookPath(adapters[name].Program().Name)
+		return err != nil
+	})
+	if len(installed) == 0 {
+		return "no other agent that pawl knows is installed"
+	}
+	return fmt.Sprintf("installed here: %s (add --agent %s)", text.List(installed, 0), installed[0])
 }
 
 func find(root, program, mend string) error {

@@ -110,6 +110,14 @@ func (p *Prover) Red(st *state.State) (red []journal.Breakage) {
 	return red
 }
 
+// SeenRedOn reports whether one of the lasting gates did not pass on a tree, when it was last run there.
+func (p *Prover) SeenRedOn(st *state.State, tree string) bool {
+	return slices.ContainsFunc(p.Lasting(st), func(gate Gate) bool {
+		run := st.GateRun(Run{Gate: gate, On: Checkout{Tree: tree}}.ID())
+		return run != nil && run.Result != journal.Pass
+	})
+}
+
 // Objections says, a sentence each, why the plan's done work cannot be relied on as it stands.
 func (p *Prover) Objections(st *state.State) (objections []string) {
 	for _, task := range p.plan.Tasks {

@@ -31,7 +31,7 @@ func (m Misplaced) Refusal() error {
 // Misplaced looks at the paths of the tasks that are not done. One that leads further from the top settles the question.
 func (p *Plan) Misplaced() (m Misplaced) {
 	root, folder := p.Project.Repo.Root, path.Dir(p.Source.Name)
-	if folder == "." || path.IsAbs(folder) || strings.HasPrefix(folder, ".pawl/") {
+	if folder == "." || path.IsAbs(folder) || strings.HasPrefix(folder, ".pawl/") || IsOneOff(p.Source) {
 		return m
 	}
 	for _, task := range p.Tasks {

@@ -68,11 +68,28 @@ func (p *Project) Sources() []plan.Source {
 		if source.Path = source.Name; !filepath.IsAbs(source.Path) {
 			source.Path = filepath.Join(p.Repo.Root, source.Name)
 		}
+		if IsOneOff(source) {
+			source = p.OneOff(id)
+		}
 		info, err := os.Stat(source.Path)
 		if err == nil && (!info.IsDir() || source.Foreign()) && !slices.ContainsFunc(sources, func(s plan.Source) bool { return s.ID == id }) {
 			sources = append(sources, source)
 		}
 	}
+	return sources
+}
+
+// SourcesByUse is Sources, starting with the plan whose file or journal was written last.
+func (p *Project) SourcesByUse() []plan.Source {
+	sources, used := p.Sources(), map[plan.Source]time.Time{}
+	for _, source := range sources {
+		for _, file := range []string{source.Path, journal.DirOf(p.Repo.CommonDir, source.ID).JournalFile()} {
+			if info, err := os.Stat(file); err == nil && info.ModTime().After(used[source]) {
+				used[source] = info.ModTime()
+			}
+		}
+	}
+	slices.SortStableFunc(sources, func(a, b plan.Source) int { return used[b].Compare(used[a]) })
 	return sources
 }
 
@@ -97,6 +114,9 @@ func (p *Project) Locate(arg string) (plan.Source, error) {
 		return source, err
 	}
 	matches := slices.DeleteFunc(p.Sources(), func(s plan.Source) bool { return arg != "" && s.ID != arg })
+	if files := slices.DeleteFunc(slices.Clone(matches), IsOneOff); len(files) > 0 {
+		matches = files
+	}
 	switch len(matches) {
 	case 0:
 		return source, err

@@ -122,7 +122,7 @@ func (p *Plan) Start(id string) error {
 func (p *Plan) RequireFree(id string) error {
 	switch task := p.Store.Task(id); {
 	case task.Phase == state.Done:
-		return Refuse("task %s is already done; `pawl review %s %[1]s` shows its evidence", id, p.ID)
+		return Refuse("task %s is already done; `pawl why %s %[1]s` shows its evidence", id, p.ID)
 	case task.Phase == state.Imported:
 		return p.refuseImported(id)
 	case task.Phase == state.Dropped:

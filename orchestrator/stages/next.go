@@ -58,7 +58,7 @@ func beforeDelivery(now status.Plan) Next {
 		return waits("the end of its pause: `pawl activate %s`", now.ID)
 	case len(now.Tasks) == 0:
 		return waits("its first task: `pawl task add %s`", now.ID)
-	case slices.ContainsFunc(now.With(status.Todo), func(t status.Task) bool { return t.HeldBackBy == "" }):
+	case slices.ContainsFunc(now.Tasks, status.Task.CanStart):
 		return Next{Plan: now.ID, Stage: "implement"}
 	case len(stopped) > 0:
 		return waits("you, on %s; see `pawl status %s`", text.List(stopped, 8), now.ID)

@@ -35,6 +35,7 @@ func Of(ctx context.Context, p *project.Plan) (Plan, error) {
 		return status, fmt.Errorf("compare plan %s with its branch: %w", p.ID, err)
 	}
 	status.Continuation = p.Continuation()
+	status.findObstacles(ctx, p)
 	status.advise()
 	return status, nil
 }
@@ -60,7 +61,7 @@ func (s *Plan) describe(p *plan.Plan, st *state.State, task *plan.Task, heldBy s
 	t := Task{
 		ID: task.ID, Title: task.Title, Status: Todo, After: append([]string{}, task.After...), Attempts: len(now.Attempts),
 		Worker: now.Last().WorkerName(), Stream: task.Stream, Manual: task.NeedsPerson(), HeldBackBy: heldBy, Spend: spendOf(now.Spend),
-		Proof: now.Graded(), Recent: st.LastRun != nil && now.Seq > st.LastRun.Seq,
+		Proof: now.Graded(), Recent: st.LastRun != nil && now.Seq > st.LastRun.Seq, manual: task.Manual,
 	}
 	if task.Added != nil {
 		t.AddedBy = journal.Pawl
@@ -84,6 +85,7 @@ func (s *Plan) describe(p *plan.Plan, st *state.State, task *plan.Task, heldBy s
 	case state.Blocked:
 		t.Status, t.Reason, t.Needs = Blocked, now.Block.Reason, now.Block.Needs
 		t.Reused, t.Undone, t.Fenced = st.IsReused(task.ID), now.Undone, now.Fenced()
+		t.blockedByPawl = now.BlockedBy == journal.Pawl
 	case state.ByHand:
 		t.Status, t.Reason = Doing, "by hand, since "+now.Since.Local().Format("Jan 2 15:04")
 	case state.Dropped:
@@ -199,7 +201,7 @@ func (s *Plan) compareWithGit(ctx context.Context, p *project.Plan, actual strin
 		return nil
 	}
 	if actual == s.Tip || actual == "" {
-		s.Merged = s.merged(ctx, p)
+		s.compareWithBase(ctx, p)
 	}
 	if actual == s.Tip {
 		return nil

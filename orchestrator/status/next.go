@@ -1,54 +1,77 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/pawl-run/pawl/orchestrator/driver"
 	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/store/journal"
 )
 
-// Step is a command that the reader is likely to want, as it would be typed.
+// Step is a command that the reader is likely to want. It has no blank to fill in, so it works when it is pasted.
 type Step struct {
 	Command string `json:"command"`
 	// Purpose says what it is for, or when, unless that is plain.
 	Purpose string `json:"purpose,omitempty"`
 }
 
-// advisers each give the steps for one concern, in the order in which a person would take them.
-var advisers = []func(*Plan) []Step{
-	(*Plan).startSteps, (*Plan).taskSteps, (*Plan).runSteps, (*Plan).readSteps, (*Plan).landSteps,
-}
-
 // advise decides which commands come next. It reads only the status, so it comes last.
 func (s *Plan) advise() {
 	for i := range s.Tasks {
-		s.Tasks[i].Next = s.remedy(s.Tasks[i])
+		s.Tasks[i].Next = s.remedy(s.Tasks[i]).Command
 	}
 	if s.Running {
+		s.NextStep = &Step{"pawl watch " + s.ID, "follow the run"}
 		return
 	}
-	for _, adviser := range advisers {
-		s.Next = append(s.Next, adviser(s)...)
+	start, stopped, run, land := s.startSteps(), s.taskSteps(), s.runSteps(), s.landSteps()
+	s.Next = distinct(slices.Concat(start, s.failureSteps(), stopped, run, s.readSteps(), land))
+
+	// What needs no decision comes before what does.
+	onward := slices.Concat(start, stopped, run, land)
+	if s.repair != nil || s.Stale == nil && slices.ContainsFunc(s.Tasks, Task.CanStart) {
+		onward = slices.Concat(start, run)
+	}
+	if len(onward) > 0 {
+		s.NextStep = &onward[0]
 	}
 }
 
-// remedy is the command that moves a stopped task on.
-func (s *Plan) remedy(t Task) string {
+func distinct(steps []Step) (kept []Step) {
+	for _, step := range steps {
+		if !slices.ContainsFunc(kept, func(other Step) bool { return other.Command == step.Command }) {
+			kept = append(kept, step)
+		}
+	}
+	return kept
+}
+
+// CanStart reports whether a run would work on the task without a person's help.
+func (t Task) CanStart() bool { return t.Status == Todo && t.HeldBackBy == "" }
+
+// remedy is the step that moves a stopped task on, or zero.
+func (s *Plan) remedy(t Task) Step {
+	retry := fmt.Sprintf("pawl task retry %s %s", s.ID, t.ID)
 	switch {
 	case s.Lifecycle.Over() || t.Status != Failed && t.Status != Blocked:
-		return ""
+		return Step{}
 	case t.Reused:
-		return fmt.Sprintf("pawl task retry %s %s", s.ID, t.ID)
+		return Step{retry, "have the new task done, or keep the old work with task done --accept"}
 	case t.Manual:
-		return fmt.Sprintf(`pawl task done %s %s --manual "what you checked" --by owner`, s.ID, t.ID)
+		return Step{shell.Quote("pawl", "task", "done", s.ID, t.ID, "--manual", t.manual, "--by", "owner"), "when you have done that"}
 	case t.Fenced && t.Status == Failed:
-		return Widening(s.ID, t.ID)
-	case t.Status == Blocked && !t.Undone:
-		return fmt.Sprintf(`pawl task unblock %s %s --note "…"`, s.ID, t.ID)
+		return Step{Widening(s.ID, t.ID), "let it change those files, and land its saved work"}
+	case t.blockedByPawl:
+		return Step{s.Continuation, "once what blocks " + t.ID + " is mended"}
+	case t.Undone:
+		return Step{retry, "have it done anew, or give it up with task drop"}
+	case t.Status == Blocked:
+		return Step{retry, "let it go on; add --note to answer it"}
 	default:
-		return fmt.Sprintf(`pawl task retry %s %s --note "…"`, s.ID, t.ID)
+		return Step{retry, "give it fresh attempts; add --note to say what to do differently"}
 	}
 }
 
@@ -57,41 +80,48 @@ func Widening(planID, task string) string {
 	return fmt.Sprintf("pawl task retry %s %s --saved --widen", planID, task)
 }
 
+// startSteps are those without which no run starts.
 func (s *Plan) startSteps() (steps []Step) {
+	if s.Lifecycle.Over() {
+		return nil
+	}
 	if s.Lifecycle == journal.Proposed {
 		steps = append(steps, Step{"pawl approve " + s.ID, "once you have read the draft"})
 	}
-	if s.Lifecycle == journal.OnHold {
-		steps = append(steps, Step{"pawl activate " + s.ID, "to end its pause"})
+	if s.Lifecycle == journal.OnHold && (!s.settled() || len(s.runSteps()) > 0) {
+		steps = append(steps, Step{"pawl activate " + s.ID, "end its pause"})
 	}
-	if len(s.Tasks) == 0 && !s.Lifecycle.Over() {
-		steps = append(steps, Step{"pawl task add " + s.ID + " --title … --check …", "it has no tasks yet"})
+	if len(s.Tasks) == 0 {
+		steps = append(steps, Step{"pawl task add --help", "it has no tasks yet"})
+	}
+	if s.unproved {
+		steps = append(steps, Step{"pawl validate " + s.ID, "see which tasks lack a check"})
 	}
 	return steps
 }
 
+func (s *Plan) failureSteps() []Step {
+	if failed := s.With(Failed); len(failed) > 0 && !s.Lifecycle.Over() {
+		return []Step{{"pawl logs " + s.ID + " " + failed[0].ID, "see what happened"}}
+	}
+	return nil
+}
+
+// taskSteps are those that wait for a person.
 func (s *Plan) taskSteps() (steps []Step) {
 	if s.Lifecycle.Over() {
 		return nil
 	}
-	if failed := s.With(Failed); len(failed) > 0 {
-		steps = append(steps,
-			Step{"pawl logs " + s.ID + " " + failed[0].ID, "see what happened"},
-			Step{failed[0].Next, "or `task drop` with --reason"})
-	}
-	if blocked := s.With(Blocked); len(blocked) > 0 {
-		purpose := "when it can go on"
-		if blocked[0].Reused {
-			purpose = "to have the new task done; or `task done` with --accept"
-		} else if blocked[0].Undone {
-			purpose = "to have it done anew; or `task drop` with --reason"
-		} else if blocked[0].Manual {
-			purpose = "when you have done it"
-		}
-		steps = append(steps, Step{blocked[0].Next, purpose})
-	}
-	if s.Stale != nil {
+	if s.Stale != nil && !s.finished() {
 		steps = append(steps, Step{"pawl gate verify " + s.ID + " " + s.Stale.Gate, "it has changed since it was verified"})
+	}
+	for _, word := range []Word{Failed, Blocked} {
+		if stopped := s.With(word); len(stopped) > 0 {
+			steps = append(steps, s.remedy(stopped[0]))
+		}
+	}
+	if byHand := s.With(Doing); len(byHand) > 0 {
+		steps = append(steps, Step{"pawl task check " + s.ID + " " + byHand[0].ID, "see what it takes to close the task that you took up"})
 	}
 	return steps
 }
@@ -103,18 +133,26 @@ func (s *Plan) runSteps() []Step {
 		return nil
 	case s.repair != nil:
 		return []Step{*s.repair}
+	case s.finished():
+		return nil
 	case len(s.Broken) > 0:
-		step.Purpose = "after adding a task that mends what is red; or with --mend, which adds one"
-	case s.settled() && s.CutShort() && !s.Merged:
+		step = Step{s.continueWith("--mend"), "add a task that mends what is red"}
+	case s.settled() && s.CutShort():
 		step.Purpose = "its closing checks were cut short"
+	case s.settled() && s.clashes:
+		step = Step{s.continueWith("--update"), "merge " + s.Base + ", which has moved, and mend what that breaks"}
 	case s.settled():
 		return nil
+	case len(s.raised) > 0:
+		step = Step{s.continueWith(s.raised...), "go on with twice the budget that ran out"}
 	case last == nil:
-	case last.Exit == driver.ExitBudget:
-		step.Purpose = "once the budget is raised"
-	case last.Exit == driver.ExitEnvironment,
+	case last.Exit == driver.ExitBudget, last.Exit == driver.ExitEnvironment,
 		last.Exit == driver.ExitNo && last.Stopped != "" && len(s.With(Failed)) == 0:
 		step.Purpose = "once what stopped it is mended"
+	}
+	if s.checkedOut {
+		leave := Step{shell.Quote("git", "switch", cmp.Or(s.target, "--detach")), "pawl never moves a branch that is checked out"}
+		return []Step{leave, step}
 	}
 	return []Step{step}
 }
@@ -125,7 +163,7 @@ func (s *Plan) readSteps() []Step {
 	case !s.proved():
 		return nil
 	case s.Tip == s.Start:
-		return []Step{{"pawl review " + s.ID, "nothing had to land"}}
+		return []Step{{"pawl report " + s.ID, "nothing had to land"}}
 	case s.tipMissing:
 		return []Step{{"pawl report " + s.ID, "read what landed, which is merged into " + s.Base}}
 	case s.Merged:
@@ -137,23 +175,27 @@ func (s *Plan) readSteps() []Step {
 
 func (s *Plan) landSteps() []Step {
 	hasWork := s.proved() && s.Tip != s.Start && !s.Merged
-	sound := len(s.Broken) == 0 && s.Stale == nil && s.Moved == ""
-	if !hasWork || !sound || s.Lifecycle == journal.Abandoned {
+	sound := len(s.Broken) == 0 && s.Stale == nil && s.Moved == "" && !s.clashes
+	switch {
+	case !hasWork || !sound || s.Lifecycle == journal.Abandoned:
 		return nil
+	case !s.settled() && len(s.With(Failed))+len(s.With(Blocked)) == 0:
+		return nil
+	case s.target == "":
+		return []Step{{"git merge " + s.Branch, "the plan has no base branch here to land on"}}
+	case !s.settled():
+		return []Step{{"pawl land " + s.ID + " --partial", "merge what is done, and go on with the rest later"}}
 	}
-	if !s.settled() {
-		if len(s.With(Failed))+len(s.With(Blocked)) == 0 {
-			return nil
-		}
-		return []Step{{"pawl land " + s.ID + " --partial", "to merge what is done, and go on with the rest later"}}
-	}
-	return []Step{{"pawl land " + s.ID, "merge it, if the gates pass on the result"}}
+	return []Step{{"pawl land " + s.ID, "merge it into " + s.target + ", if the gates pass on the result"}}
 }
 
 // settled reports whether every task is done or dropped.
 func (s *Plan) settled() bool {
 	return !slices.ContainsFunc(s.Tasks, func(t Task) bool { return t.Status != Done && t.Status != Dropped })
 }
+
+// finished reports whether the base has all that the plan will ever land.
+func (s *Plan) finished() bool { return s.settled() && s.Merged }
 
 // proved reports whether some task is done on more than the plan file's word.
 func (s *Plan) proved() bool {

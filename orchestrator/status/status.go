@@ -54,11 +54,27 @@ type Plan struct {
 	Continuation string `json:"continuation"`
 	// Next is empty while a run is live, and where nothing is left to do.
 	Next []Step `json:"next,omitempty"`
+	// NextStep is the one command that takes the plan further. It is nil where nothing is left to do.
+	NextStep *Step `json:"next_step,omitempty"`
+	// Problem is why the plan cannot be read. Only Overview sets it.
+	Problem string `json:"-"`
 
 	// repair takes the place of the continuation while the branch is Moved.
 	repair *Step
 	// tipMissing is true if the repository no longer has the commit Tip.
 	tipMissing bool
+	// target is the local branch on which the plan would land, or "" if there is none.
+	target string
+	// clashes is true if the merge with the target has a conflict, or was seen to fail a gate.
+	clashes bool
+	// checkedOut is true if the user is on the plan's branch.
+	checkedOut bool
+	// unproved is true if a run would refuse the plan for a task that nothing proves.
+	unproved bool
+	// raised are the flags that lift the budgets which have run out.
+	raised []string
+	// continueWith is the Continuation with other flags.
+	continueWith func(flags ...string) string
 }
 
 // Spend is what sessions have consumed.
@@ -125,6 +141,11 @@ type Task struct {
 	// Recent is true if the task came to its status during the last run.
 	Recent bool `json:"-"`
 	Spend
+
+	// manual is the plan's word on who checks the task, and how.
+	manual string
+	// blockedByPawl is true of a block that the next run lifts, to see whether its cause is mended.
+	blockedByPawl bool
 }
 
 // Message is what a session said to another task, or to the owner if To is empty.

@@ -51,27 +51,33 @@ func (t *trip) receiveBranch(ctx context.Context, st *state.State) error {
 	return b.Move(ctx, here, st.Tip())
 }
 
-// planFiles maps the files that travel with the journal to their paths here. A plan outside the repository stays where it is.
-func (t *trip) planFiles() map[string]string {
+// planFiles maps the files that travel with the journal to their paths in a folder here.
+// A plan outside the repository stays where it is.
+func (t *trip) planFiles() (folder string, files map[string]string) {
 	owner := t.dir.Owner()
-	if normal, err := glob.Normalize(owner); err != nil || normal != owner || strings.HasSuffix(owner, "config.toml") {
-		return nil
+	if owner == project.OneOffName(t.Plan) {
+		return string(t.dir), map[string]string{planFile: path.Base(owner)}
 	}
-	files := map[string]string{planFile: owner}
+	if normal, err := glob.Normalize(owner); err != nil || normal != owner || strings.HasSuffix(owner, "config.toml") {
+		return t.repo.Root, nil
+	}
+	files = map[string]string{planFile: owner}
 	if path.Base(owner) == "plan.toml" {
 		files[narrativeFile] = path.Join(path.Dir(owner), narrativeFile)
 	}
-	return files
+	return t.repo.Root, files
 }
 
 // receivePlanFiles writes those that this checkout lacks, as a plan need not be committed. It overwrites none.
 func (t *trip) receivePlanFiles(ctx context.Context) error {
-	root, err := os.OpenRoot(t.repo.Root)
+	folder, files := t.planFiles()
+	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	for name, file := range t.planFiles() {
+	for name, file := range files {
+		shown := path.Join(path.Dir(t.dir.Owner()), path.Base(file))
 		theirs, err := t.repo.ReadFile(ctx, t.theirs[t.journalRef()], name)
 		if err != nil {
 			return err
@@ -82,9 +88,9 @@ func (t *trip) receivePlanFiles(ctx context.Context) error {
 			if err := errors.Join(root.MkdirAll(path.Dir(file), 0o777), root.WriteFile(file, theirs, 0o666)); err != nil {
 				return err
 			}
-			t.note("wrote %s; read its commands before you run it", file)
+			t.note("wrote %s; read its commands before you run it", shown)
 		case t.Received > 0 && !bytes.Equal(ours, theirs):
-			t.note("your %s differs from theirs, and was kept; see `git show %s:%s`", file, fetched(t.journalRef()), name)
+			t.note("your %s differs from theirs, and was kept; see `git show %s:%s`", shown, fetched(t.journalRef()), name)
 		}
 	}
 	return nil

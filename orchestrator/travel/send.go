@@ -86,8 +86,9 @@ func (t *trip) savedWork(ctx context.Context, st *state.State) (updates []git.Up
 
 func (t *trip) commitJournal(ctx context.Context, ours []byte) (string, error) {
 	files := map[string][]byte{journalFile: ours}
-	for name, path := range t.planFiles() {
-		if content, err := os.ReadFile(filepath.Join(t.repo.Root, path)); err == nil {
+	folder, travelling := t.planFiles()
+	for name, path := range travelling {
+		if content, err := os.ReadFile(filepath.Join(folder, path)); err == nil {
 			files[name] = content
 		}
 	}

@@ -135,7 +135,7 @@ func (d *Diagnosis) disk(name, dir string, err error) {
 func (d *Diagnosis) plans(ctx context.Context, p *project.Project) (plans []*project.Plan) {
 	sources := p.Sources()
 	if len(sources) == 0 {
-		d.add("plans", "none yet; `pawl --help` shows the smallest", nil)
+		d.add("plans", "none yet; `pawl run --do` needs none", nil)
 	}
 	for _, source := range sources {
 		loaded, err := p.Load(source, plan.Options{Lenient: true})

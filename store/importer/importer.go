@@ -130,7 +130,7 @@ func check(src plan.Source, d *draft.Plan, opts Options) (*Import, error) {
 		return nil, problems
 	}
 	if !opts.Lenient {
-		if missing := missingProof(src, d, parsed, opts.Root); missing != nil {
+		if missing := missingProof(src, d, parsed); missing != nil {
 			return nil, missing
 		}
 	}

@@ -216,12 +216,9 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	}
 }
 
-func TestAsksForACheckAndSuggestsOne(t *testing.T) {
-	root := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(root, "package.json"), []byte(`{"scripts": {"test": "vitest"}}`), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(root, "pnpm-lock.yaml"), nil, 0o600))
-	_, err := Load(plan.Source{Path: "testdata/prd.json"}, Options{Root: root})
-	assert.ErrorContains(t, err, "the repository suggests: --check 'pnpm run test'\n  the plan mentions: --check 'make test'")
+func TestAsksForACheckAndNamesThoseThatThePlanMentions(t *testing.T) {
+	_, err := Load(plan.Source{Path: "testdata/prd.json"}, Options{Root: t.TempDir()})
+	assert.ErrorContains(t, err, "give one with --check 'COMMAND'\n  the plan mentions: --check 'make test'")
 }
 
 func TestPlanrailsBringsItsGatesRulesAndMemory(t *testing.T) {

@@ -82,7 +82,7 @@ func onlyPlan(known []Source) (Source, error) {
 	return Source{}, fmt.Errorf("there are %d plans, so name one: %s", len(known), listPlans(known))
 }
 
-const howToStart = "name a plan file, or write " + fileName + " like this:\n\n" + smallestPlan
+const howToStart = "run one task with `pawl run --do \"what to do\"`, name a plan file, or write " + fileName + " like this:\n\n" + smallestPlan
 
 func notFound(arg string, known []Source) error {
 	if len(known) == 0 {

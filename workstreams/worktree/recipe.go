@@ -38,20 +38,11 @@ type step struct {
 // recipeFor fills in what the settings leave open, from tracked files as git lists them.
 func (p *Pool) recipeFor(ctx context.Context, entries []string) (r recipe, err error) {
 	blobs := git.Blobs(entries)
-	checkout := infer.Checkout{
-		Read: func(path string) string {
-			content, readErr := p.readBlob(ctx, blobs[path])
-			err = cmp.Or(err, readErr)
-			return content
-		},
-		Installed:  installed,
-		ActiveVenv: os.Getenv("VIRTUAL_ENV") != "",
-		OwnVenv:    findUserVenv(p.repo.Root) != nil,
-	}
-	checkout.Files = make([]string, len(entries)) // Git has sorted them.
-	for i, entry := range entries {
-		_, checkout.Files[i], _ = strings.Cut(entry, "\t")
-	}
+	checkout := checkoutOf(p.repo, entries, func(path string) string {
+		content, readErr := p.readBlob(ctx, blobs[path])
+		err = cmp.Or(err, readErr)
+		return content
+	})
 
 	steps, leftOut := infer.Steps(checkout)
 	if p.settings.Setup != nil {
@@ -73,6 +64,18 @@ func (p *Pool) recipeFor(ctx context.Context, entries []string) (r recipe, err e
 	}
 	r.usesJVM = infer.UsesJVM(checkout.Files)
 	return r, err
+}
+
+// checkoutOf describes tracked files, as git lists them, and this machine.
+func checkoutOf(repo *git.Repo, entries []string, read func(path string) string) infer.Checkout {
+	checkout := infer.Checkout{
+		Files: make([]string, len(entries)), Read: read, Installed: installed,
+		ActiveVenv: os.Getenv("VIRTUAL_ENV") != "", OwnVenv: findUserVenv(repo.Root) != nil,
+	}
+	for i, entry := range entries { // Git has sorted them.
+		_, checkout.Files[i], _ = strings.Cut(entry, "\t")
+	}
+	return checkout
 }
 
 func installed(program string) bool {

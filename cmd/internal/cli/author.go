@@ -57,6 +57,7 @@ func taskAddCommand() *cobra.Command {
 	var task plan.Task
 	cmd := &cobra.Command{
 		Use: "add [PLAN] --title TEXT", Short: "Add a task to the plan file", Args: arguments(0, 1),
+		Example: `  pawl task add --title "Add --csv to the orders command" --check "go test ./cmd/orders" --after T1`,
 		RunE: onPlan(func(cmd *cobra.Command, p *project.Plan) error {
 			if err := required(cmd, "title"); err != nil {
 				return err

@@ -1,38 +1,47 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
 
-// The groups of `pawl --help`, in order.
+	"github.com/spf13/cobra"
+
+	"github.com/pawl-run/pawl/cmd/internal/view"
+	"github.com/pawl-run/pawl/orchestrator/status"
+	"github.com/pawl-run/pawl/shared/text"
+)
+
+type builders = []func() *cobra.Command
+
+// taught is the title of the commands that `pawl --help` lists. There are at most twelve, and each has an example.
+const taught = "A day's work"
+
+// groups are those of `pawl help all`, in order.
 var groups = []struct {
 	title    string
-	commands []func() *cobra.Command
+	commands builders
 }{
-	{"Everyday", []func() *cobra.Command{runCommand, statusCommand, watchCommand, logsCommand, whyCommand, reportCommand, reviewCommand, validateCommand, taskCommand, demoCommand}},
-	{"Stages", []func() *cobra.Command{planCommand, approveCommand, resumeCommand, askCommand, objectiveCommand}},
-	{"Planning", []func() *cobra.Command{
-		newCommand, importCommand, listCommand, graphCommand, gateCommand, conditionCommand, activateCommand, pauseCommand, closeCommand, abandonCommand,
+	{taught, builders{
+		demoCommand, doctorCommand, planCommand, approveCommand, runCommand, watchCommand,
+		statusCommand, whyCommand, logsCommand, taskCommand, reportCommand, landCommand,
 	}},
-	{"Delivery", []func() *cobra.Command{landCommand, saveCommand, submitCommand, readyCommand, addressCommand}},
-	{"Memory", []func() *cobra.Command{logCommand, learnCommand, decideCommand, learningsCommand, tellCommand, briefCommand, agentBriefCommand}},
-	{"Hooks", []func() *cobra.Command{initCommand, hooksCommand, updateCommand, uninstallCommand, hookCommand}},
-	{"Upkeep", []func() *cobra.Command{auditCommand, syncCommand, limitsCommand, doctorCommand, cleanCommand, schemaCommand, selftestCommand, versionCommand}},
+	{"Plans", builders{
+		listCommand, validateCommand, newCommand, importCommand, graphCommand, gateCommand, conditionCommand,
+		activateCommand, pauseCommand, closeCommand, abandonCommand,
+	}},
+	{"Pull requests and issues", builders{submitCommand, addressCommand, readyCommand, saveCommand}},
+	{"Roles and objectives", builders{resumeCommand, askCommand, objectiveCommand}},
+	{"Memory", builders{
+		logCommand, learnCommand, decideCommand, learningsCommand, tellCommand, briefCommand, agentBriefCommand,
+	}},
+	{"Hooks", builders{initCommand, hooksCommand, updateCommand, uninstallCommand, hookCommand}},
+	{"Upkeep", builders{
+		auditCommand, syncCommand, limitsCommand, cleanCommand, schemaCommand, selftestCommand, versionCommand,
+	}},
 }
 
 func newRoot() *cobra.Command {
 	cobra.EnableCommandSorting = false
-	root := &cobra.Command{
-		Use: "pawl",
-		Long: `pawl runs a plan of coding tasks unattended. Each task gets a fresh agent in its own git
-worktree, and the branch pawl/<plan> moves only to commits on which pawl ran the gates itself.
-
-Write plan.toml, and type ` + "`pawl run`" + `:
-
-  [[task]]
-  id = "T1"
-  title = "Reject empty e-mail addresses at sign-up"
-  hints = ["signup/**"]
-  check = "go test ./signup"`,
-	}
+	root := &cobra.Command{Use: "pawl", Annotations: openToSessions, RunE: showOverview}
 	for _, group := range groups {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, build := range group.commands {
@@ -41,6 +50,33 @@ Write plan.toml, and type ` + "`pawl run`" + `:
 			root.AddCommand(command)
 		}
 	}
+	root.AddCommand(quietAlias(reviewCommand(), "pawl why"))
+	addHelp(root)
 	addCompletion(root)
 	return root
+}
+
+// quietAlias keeps a command working as it is, and out of the lists, because another one is taught for its job.
+func quietAlias(cmd *cobra.Command, taughtName string) *cobra.Command {
+	cmd.Hidden = true
+	cmd.Long = cmd.Short + ".\n`" + taughtName + "` does the same job, and is the command that the manual teaches."
+	cmd.Short = "Use `" + taughtName + "`"
+	return cmd
+}
+
+// showOverview serves bare `pawl`. Where there is no plan to tell of, the help says how to start.
+func showOverview(cmd *cobra.Command, _ []string) error {
+	proj, err := openProject(cmd)
+	if err != nil || inSession() {
+		return cmd.Help()
+	}
+	plans := status.Overview(cmd.Context(), proj)
+	if err := cmd.Context().Err(); err != nil {
+		return err
+	}
+	if len(plans) == 0 {
+		return cmd.Help()
+	}
+	_, err = fmt.Fprint(cmd.OutOrStdout(), text.Clean(view.Overview(plans)))
+	return err
 }

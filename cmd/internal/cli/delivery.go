@@ -31,6 +31,7 @@ func deliveryStep(name, short string, step func(context.Context, *project.Plan, 
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say what would be done, and change nothing")
 	cmd.Flags().String("agent", "", "an agent's `NAME`; accepted as by every stage, and not used")
 	cmd.Flags().String("agent-cmd", "", "a shell `COMMAND`; accepted as by every stage, and not used")
+	cmd.Flag("agent").Hidden, cmd.Flag("agent-cmd").Hidden = true, true
 	return reporting(cmd)
 }
 
@@ -52,7 +53,7 @@ func readyCommand() *cobra.Command {
 
 func landCommand() *cobra.Command {
 	var options delivery.LandOptions
-	cmd := deliveryStep("land", "Merge the plan into its base, if the gates pass on the result",
+	cmd := deliveryStep("land", "Merge a plan into its base, if the gates pass on the result",
 		func(ctx context.Context, p *project.Plan, dryRun bool) (delivery.Result, error) {
 			options.DryRun = dryRun
 			result, err := delivery.Land(ctx, p, options)
@@ -63,6 +64,7 @@ func landCommand() *cobra.Command {
 			result.Notes = append(result.Notes, marked...)
 			return result, err
 		})
+	cmd.Example = "  pawl land\n  pawl land export --partial"
 	cmd.Flags().BoolVar(&options.Local, "local", false, "merge here, whatever pull request there is")
 	cmd.Flags().BoolVar(&options.Partial, "partial", false, "merge what is done, although other tasks are open or failed")
 	return cmd
@@ -107,6 +109,9 @@ type written struct {
 
 // importIssues serves `import --label`.
 func importIssues(cmd *cobra.Command, proj *project.Project, label, id string, checks []string) error {
+	if len(checks) == 0 {
+		checks = inferredChecks(cmd, proj)
+	}
 	source, err := delivery.Import(cmd.Context(), proj, label, id, checks)
 	if err != nil {
 		return err

@@ -16,7 +16,8 @@ import (
 
 func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "demo", Short: "Watch a small plan run, with a scripted agent, in a temporary folder", Args: arguments(0, 0),
+		Use: "demo", Short: "Watch a small plan run with a scripted agent; no model is called", Args: arguments(0, 0),
+		Example: `  pawl demo`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			self, err := os.Executable()
 			if err != nil {

@@ -19,6 +19,7 @@ func taskStartCommand() *cobra.Command {
 	var inWorktree bool
 	cmd := &cobra.Command{
 		Use: "start [PLAN] T", Short: "Say that you work on a task by hand, so that no run takes it", Args: arguments(1, 2),
+		Example: `  pawl task start T2 --worktree`,
 		RunE: onTask(func(cmd *cobra.Command, p *project.Plan, task *plan.Task) (err error) {
 			start := hand.Start{Task: task.ID, Notes: []string{}}
 			if inWorktree {
@@ -43,6 +44,7 @@ func taskStartCommand() *cobra.Command {
 func taskCheckCommand() *cobra.Command {
 	return reporting(&cobra.Command{
 		Use: "check [PLAN] T", Short: "Show a task's conditions of done, as they stand", Args: arguments(1, 2),
+		Example: `  pawl task check T2`,
 		RunE: onTask(func(cmd *cobra.Command, p *project.Plan, task *plan.Task) error {
 			list, err := hand.Check(cmd.Context(), p, task)
 			if err != nil {
@@ -59,6 +61,8 @@ func taskDoneCommand() *cobra.Command {
 	var accept bool
 	cmd := &cobra.Command{
 		Use: "done [PLAN] T", Short: "Prove a snapshot of your working tree with the task's gates, and land it", Args: arguments(1, 2),
+		Example: `  pawl task done T2
+  pawl task done T3 --manual "Opened orders.csv in a spreadsheet; the accents are right" --by owner`,
 		RunE: onTask(func(cmd *cobra.Command, p *project.Plan, task *plan.Task) error {
 			if by != "" && by != string(journal.Owner) && by != string(journal.Agent) {
 				return usageError(cmd, errors.New("--by must be owner or agent"))

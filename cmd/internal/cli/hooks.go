@@ -85,6 +85,7 @@ func hooksCommand() *cobra.Command {
 			return answer(cmd, result.Healthy, result, view.Diagnosis)
 		},
 	}
-	return family("hooks", "Install, check and try the hooks",
-		installing("install", "Add the hooks to the agents' settings in this repository", interactive.Install), reporting(status), reporting(selftest))
+	install := installing("install", "Add the hooks, but not the skills, to the agents' settings here", interactive.Install)
+	return family("hooks", "Check and try the hooks",
+		quietAlias(install, "pawl init"), reporting(status), reporting(selftest))
 }

@@ -35,7 +35,7 @@ To run such a file there is no need to import it: ` + "`pawl run FILE`" + ` read
 			if err != nil {
 				return err
 			}
-			p, err := proj.Import(source, id, checks)
+			p, err := proj.Import(source, id, checksFor(cmd, proj, source, checks))
 			if err != nil {
 				return err
 			}

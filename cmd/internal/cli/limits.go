@@ -35,7 +35,7 @@ func limitsCommand() *cobra.Command {
 			sources := proj.Sources()
 			live := slices.IndexFunc(sources, func(s plan.Source) bool { return journal.DirOf(proj.Repo.CommonDir, s.ID).Running() })
 			if len(args) == 0 && live >= 0 {
-				args = []string{sources[live].Path}
+				args = []string{sources[live].ID}
 			}
 			if len(args) == 0 && len(sources) != 1 {
 				return show(cmd, nil)

@@ -12,7 +12,9 @@ import (
 func logsCommand() *cobra.Command {
 	var logs view.Logs
 	cmd := &cobra.Command{
-		Use: "logs [PLAN] T", Short: "Show a task's sessions, and what its gates said", Args: arguments(1, 2), Annotations: openToSessions,
+		Use: "logs [PLAN] T", Short: "Show what a task's agent and gates printed", Args: arguments(1, 2), Annotations: openToSessions,
+		Example: `  pawl logs T2
+  pawl logs export T2 --attempt 1 --prompt`,
 		RunE: onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
 			if _, err := p.Find(id); err != nil {
 				return err

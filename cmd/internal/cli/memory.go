@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/pawl-run/pawl/cmd/internal/view"
 	"github.com/pawl-run/pawl/orchestrator/memory"
 	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/store/event"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/outbox"
@@ -69,7 +71,14 @@ func logCommand() *cobra.Command {
 		log.Refs = splitCommas(log.Refs)
 		return event.Logged{By: from.actor, Task: from.task, Log: log}, required(cmd, "what")
 	}
-	cmd := recording("log [PLAN] --what TEXT --next TEXT", "Note progress, and the next step", compose)
+	cmd := recording("log [PLAN] --what TEXT --next TEXT", "Write a note of progress into a plan's memory", compose)
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if !cmd.Flags().Changed("what") && len(args) > 0 {
+			return fmt.Errorf("`pawl log` writes a note, so --what is needed; to read what a task printed, type `%s`",
+				shell.Quote(append([]string{"pawl", "logs"}, args...)...))
+		}
+		return arguments(0, 1)(cmd, args)
+	}
 	cmd.Flags().StringVar(&log.What, "what", "", "what was done")
 	cmd.Flags().StringVar(&log.Next, "next", "", "the next step, for a stranger; it becomes the brief's RESUME line")
 	cmd.Flags().StringArrayVar(&log.Refs, "refs", nil, "commits and files, with commas between")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pawl-run/pawl/orchestrator/oneoff"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/shared/sandbox"
 	"github.com/pawl-run/pawl/shared/text"
@@ -27,9 +28,14 @@ func openProject(cmd *cobra.Command) (*project.Project, error) {
 
 // locate finds the plan that arg names. A session's own is not looked for in its worktree,
 // which lacks a plan that is not committed, and would give a plan.toml in its root another id.
-func locate(proj *project.Project, arg string) (plan.Source, error) {
+func locate(ctx context.Context, proj *project.Project, arg string) (plan.Source, error) {
 	if own := os.Getenv("PAWL_PLAN"); inSession() && (arg == "" || arg == own) {
 		if source, found := proj.LastRunSource(own); found {
+			return source, nil
+		}
+	}
+	if arg == "" {
+		if source, found := oneoff.Current(ctx, proj); found {
 			return source, nil
 		}
 	}
@@ -43,7 +49,7 @@ func locateFor(cmd *cobra.Command, proj *project.Project, arg string) (plan.Sour
 		return plan.Source{}, project.Refuse("`%s` needs the plan's journal, which the strict sandbox hides; "+
 			"your prompt says what there is to know, and `git log` what has landed", cmd.CommandPath())
 	}
-	source, err := locate(proj, arg)
+	source, err := locate(cmd.Context(), proj, arg)
 	switch tag := cmd.Flags().Lookup("tag"); {
 	case err != nil:
 	case tag != nil && tag.Changed:
@@ -186,8 +192,8 @@ func onPlanOrItem(use func(cmd *cobra.Command, p *project.Plan, id string) error
 		if len(args) == 2 {
 			return onItem(use)(cmd, args)
 		}
-		if _, err := locate(proj, first(args)); err != nil && len(args) == 1 {
-			if _, err := locate(proj, ""); err == nil {
+		if _, err := locate(cmd.Context(), proj, first(args)); err != nil && len(args) == 1 {
+			if _, err := locate(cmd.Context(), proj, ""); err == nil {
 				return onItem(use)(cmd, args)
 			}
 		}

@@ -17,7 +17,9 @@ import (
 func reportCommand() *cobra.Command {
 	var file string
 	cmd := &cobra.Command{
-		Use: "report [PLAN]", Short: "Write the morning report, as Markdown or as one HTML page", Args: arguments(0, 1),
+		Use: "report [PLAN]", Short: "Write up a plan's runs, as Markdown or as one HTML page", Args: arguments(0, 1),
+		Example: `  pawl report
+  pawl report export --html report.html`,
 		RunE: onPlan(func(cmd *cobra.Command, p *project.Plan) error {
 			gathered, err := morning.Of(cmd.Context(), p)
 			if err := cmp.Or(err, cmd.Context().Err()); err != nil {

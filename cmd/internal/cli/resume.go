@@ -16,7 +16,7 @@ import (
 func resumeCommand() *cobra.Command {
 	var f stageFlags
 	return f.register(&cobra.Command{
-		Use: "resume [PLAN | ISSUE]", Short: "Run a plan's next stage, or say what it waits for", Args: arguments(0, 1),
+		Use: "resume [PLAN | ISSUE]", Short: "Take a plan's next stage (run, submit, address or learn), or say what it waits for", Args: arguments(0, 1),
 		RunE: onPlanOrIssue(func(cmd *cobra.Command, p *project.Plan) error {
 			next, err := stages.NextOf(cmd.Context(), p)
 			if err != nil {
@@ -76,7 +76,8 @@ func (f *stageFlags) dispatch(cmd *cobra.Command, p *project.Plan, stage string)
 		return address(cmd, p, run.Options, f.dryRun)
 	}
 	// Only a run must find every task proved.
-	return useSource(p.Project, p.Source, plan.Options{ExtraChecks: p.ExtraChecks}, func(p *project.Plan) error {
+	checks := checksFor(cmd, p.Project, p.Source, p.ExtraChecks)
+	return useSource(p.Project, p.Source, plan.Options{ExtraChecks: checks}, func(p *project.Plan) error {
 		return run.drive(cmd, p)
 	})
 }

@@ -79,7 +79,18 @@ func planCommand() *cobra.Command {
 	var goal stages.Goal
 	var from string
 	cmd := f.registerRole(&cobra.Command{
-		Use: "plan [GOAL]", Short: "Have the architect draft a plan, for you to approve", Args: arguments(0, 1),
+		Use: "plan [GOAL]", Short: "Have an agent draft a plan of several tasks", Args: arguments(0, 1),
+		Long: `Have the architect, an agent that changes nothing, draft a plan for a goal. None of the draft's
+commands runs until you approve it.
+
+You can also write a plan yourself. The smallest plan.toml is:
+
+  [[task]]
+  id = "T1"
+  title = "Reject empty e-mail addresses at sign-up"
+  check = "go test ./signup"`,
+		Example: `  pawl plan "Export orders as CSV" --id export
+  pawl plan --id export --revise "Use the existing CSV writer"`,
 		RunE: onProject(func(cmd *cobra.Command, proj *project.Project, args []string) error {
 			var err error
 			goal.Text, goal.Trusted = strings.TrimSpace(first(args)), true
@@ -94,7 +105,7 @@ func planCommand() *cobra.Command {
 				return usageError(cmd, errors.New(`give a goal, such as: pawl plan "Add a CSV export"`))
 			case goal.Text == "" && goal.ID == "":
 				var source plan.Source
-				source, err = proj.Locate("")
+				source, err = locate(cmd.Context(), proj, "")
 				goal.ID = source.ID
 			}
 			if err != nil {
@@ -176,7 +187,9 @@ func approveCommand() *cobra.Command {
 		return tellUnless(stages.Approve(p), cmd, "plan %s is approved; `pawl run %[1]s` starts it", p.ID)
 	})
 	return &cobra.Command{
-		Use: "approve [PLAN]", Short: "Let a drafted plan's commands run, or approve an objective's nodes", Args: arguments(0, 1),
+		Use: "approve [PLAN]", Short: "Allow a drafted plan to run, once you have read it", Args: arguments(0, 1),
+		Long:    `Allow a drafted plan to run, once you have read it. Given an objective, approve its nodes.`,
+		Example: `  pawl approve export`,
 		RunE: onProject(func(cmd *cobra.Command, proj *project.Project, args []string) error {
 			id := stages.ObjectiveToApprove(proj, first(args))
 			if id == "" {

@@ -10,7 +10,9 @@ import (
 
 func statusCommand() *cobra.Command {
 	return reporting(&cobra.Command{
-		Use: "status [PLAN]", Short: "Show where each task stands", Args: arguments(0, 1), Annotations: openToSessions,
+		Use: "status [PLAN]", Short: "Show where each task stands, and what its pass proves", Args: arguments(0, 1), Annotations: openToSessions,
+		Example: `  pawl status
+  pawl status export --json`,
 		RunE: onPlan(func(cmd *cobra.Command, p *project.Plan) error {
 			now, err := status.Of(cmd.Context(), p)
 			if err != nil {

@@ -20,8 +20,12 @@ import (
 )
 
 func taskCommand() *cobra.Command {
-	return family("task", "Retry, drop, add, close or undo a task", taskRetryCommand(), taskDropCommand(), taskBlockCommand(), taskUnblockCommand(),
-		taskAddCommand(), taskStartCommand(), taskCheckCommand(), taskDoneCommand(), taskUndoCommand())
+	cmd := family("task", "Retry, drop, add or undo a task, or do it by hand",
+		taskRetryCommand(), taskDropCommand(), taskAddCommand(), taskUndoCommand(), taskBlockCommand(),
+		taskStartCommand(), taskCheckCommand(), taskDoneCommand(), quietAlias(taskUnblockCommand(), "pawl task retry"))
+	cmd.Example = `  pawl task retry T2 --note "Round half up, as the invoice does"
+  pawl task drop T2 --reason "No longer needed"`
+	return cmd
 }
 
 // whatNext says how a change to a plan takes effect.
@@ -37,6 +41,8 @@ func taskRetryCommand() *cobra.Command {
 	var newTests, saved, widen bool
 	cmd := &cobra.Command{
 		Use: "retry [PLAN] T", Short: "Give a failed, blocked or dropped task a fresh set of attempts", Args: arguments(1, 2),
+		Example: `  pawl task retry T2 --note "Round half up, as the invoice does"
+  pawl task retry export T2 --saved`,
 		RunE: onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
 			if saved || widen {
 				return retrySaved(cmd, p, id, widen)
@@ -102,6 +108,7 @@ func taskDropCommand() *cobra.Command {
 	var reason string
 	cmd := &cobra.Command{
 		Use: "drop [PLAN] T --reason TEXT", Short: "Give a task up, and let those after it start", Args: arguments(1, 2),
+		Example: `  pawl task drop T2 --reason "No longer needed"`,
 		RunE: onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
 			if err := required(cmd, "reason"); err != nil {
 				return err
@@ -121,7 +128,8 @@ func taskBlockCommand() *cobra.Command {
 	var block journal.Block
 	cmd := &cobra.Command{
 		Use: "block [PLAN] T --reason TEXT", Short: "Stop a task until someone answers; a session leaves out PLAN and T",
-		Args: arguments(0, 2), Annotations: openToSessions,
+		Example: `  pawl task block T2 --reason "Which currency?" --needs owner`,
+		Args:    arguments(0, 2), Annotations: openToSessions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := required(cmd, "reason"); err != nil {
 				return err
@@ -147,7 +155,7 @@ func taskBlockCommand() *cobra.Command {
 				if err := p.Block(id, block); err != nil {
 					return err
 				}
-				tell(cmd, "%s is blocked until `pawl task unblock %s %s`", id, p.ID, id)
+				tell(cmd, "%s is blocked until `pawl task retry %s %s`", id, p.ID, id)
 				return nil
 			})(cmd, args)
 		},

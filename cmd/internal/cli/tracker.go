@@ -25,7 +25,7 @@ func saveCommand() *cobra.Command {
 	savePlan := cmd.RunE
 	cmd.RunE = onProject(func(cmd *cobra.Command, proj *project.Project, args []string) error {
 		id, objectives := first(args), plan.Objectives(proj.Repo.Root)
-		_, missing := locate(proj, id)
+		_, missing := locate(cmd.Context(), proj, id)
 		if !asObjective && (!errors.Is(missing, plan.ErrNotFound) || len(objectives) == 0 || id != "" && !slices.Contains(objectives, id)) {
 			return savePlan(cmd, args)
 		}

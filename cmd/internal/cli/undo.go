@@ -14,7 +14,8 @@ func taskUndoCommand() *cobra.Command {
 	var undoing hand.Undoing
 	cmd := &cobra.Command{
 		Use: "undo [PLAN] T --reason TEXT", Short: "Take a landed task out again, by a new commit that passes the gates",
-		Args: arguments(1, 2),
+		Example: `  pawl task undo T2 --reason "The discount applies twice"`,
+		Args:    arguments(1, 2),
 		RunE: onTask(func(cmd *cobra.Command, p *project.Plan, task *plan.Task) error {
 			if err := required(cmd, "reason"); err != nil {
 				return err

@@ -39,7 +39,8 @@ func auditCommand() *cobra.Command {
 
 func doctorCommand() *cobra.Command {
 	return reporting(&cobra.Command{
-		Use: "doctor", Short: "Check what a run depends on, and say how to mend it", Args: arguments(0, 0),
+		Use: "doctor", Short: "Check git, the agent and the plans, and say how to mend each", Args: arguments(0, 0),
+		Example: `  pawl doctor`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cwd, err := os.Getwd()
 			if err != nil {

@@ -31,7 +31,7 @@ type validPlan struct {
 
 func validateCommand() *cobra.Command {
 	var all, quiet bool
-	var options plan.Options
+	var checks []string
 	cmd := &cobra.Command{
 		Use: "validate [PLAN | --all]", Short: "Report every problem of a plan and the settings", Args: arguments(0, 1), Annotations: openToSessions,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -50,7 +50,7 @@ func validateCommand() *cobra.Command {
 				}
 				sources = []plan.Source{source}
 			}
-			result := validate(proj, sources, options)
+			result := validate(cmd, proj, sources, checks)
 			if err := report(cmd, result, func(v validation) string { return v.show(quiet) }); err != nil || result.Valid {
 				return err
 			}
@@ -59,14 +59,14 @@ func validateCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "check every plan of the repository")
 	cmd.Flags().BoolVar(&quiet, "quiet", false, "print errors only")
-	cmd.Flags().StringArrayVar(&options.ExtraChecks, "check", nil, "a `COMMAND` that the run will add to the checks (repeatable)")
+	cmd.Flags().StringArrayVar(&checks, "check", nil, "a `COMMAND` that the run will add to the checks (repeatable)")
 	return reporting(tagFlag(cmd))
 }
 
-func validate(proj *project.Project, sources []plan.Source, options plan.Options) validation {
+func validate(cmd *cobra.Command, proj *project.Project, sources []plan.Source, checks []string) validation {
 	result := validation{Plans: []validPlan{}, Problems: plan.Problems{}}
 	for _, source := range sources {
-		p, err := proj.Load(source, options)
+		p, err := proj.Load(source, plan.Options{ExtraChecks: checksFor(cmd, proj, source, checks)})
 		var problems plan.Problems
 		switch {
 		case err == nil:

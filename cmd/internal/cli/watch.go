@@ -88,6 +88,11 @@ func (s *screen) end() {
 func watchCommand() *cobra.Command {
 	return plainFlag(&cobra.Command{
 		Use: "watch [PLAN]", Short: "Follow a run from another terminal", Args: arguments(0, 1),
+		Long: `Follow a run from another terminal. In the live view, which a run also shows, the arrow keys
+(or k and j) select a task, enter (or f) follows its session, esc goes back, r retries the task,
+p pauses the plan or lets it go on, and q leaves.`,
+		Example: `  pawl watch
+  pawl watch export --plain`,
 		RunE: onPlan(func(cmd *cobra.Command, p *project.Plan) error {
 			if hasScreen(cmd) {
 				return live.Show(cmd.Context(), p, nil)

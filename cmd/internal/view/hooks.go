@@ -26,9 +26,9 @@ func Installations(all []interactive.Installation) string {
 		case in.Problem != "":
 			standing = in.Problem
 		case in.Edited:
-			standing = "yours, as you wrote or edited it; to get pawl's own, remove it and run `pawl hooks install`"
+			standing = "yours, as you wrote or edited it; to get pawl's own, remove it and run `pawl init`"
 		case !in.Installed:
-			standing = "not installed; `pawl hooks install` adds them"
+			standing = "not installed; `pawl init` adds them"
 		case in.NeverDelete:
 			standing = "installed, with the never-delete guard"
 		}

@@ -18,7 +18,7 @@ import (
 // List is a table of plans.
 func List(plans []status.Listed) string {
 	if len(plans) == 0 {
-		return "There are no plans; `pawl --help` shows the smallest, and `pawl new` starts a full one.\n"
+		return "There are no plans; `pawl run --do` needs none, and `pawl help plan` shows the smallest.\n"
 	}
 	var p page
 	rows := [][]string{{"PLAN", "STAGE", "DONE", "FILE", "TITLE"}}

@@ -12,8 +12,10 @@ import (
 )
 
 // unkept are the flags that say what one run should do, rather than how the plan is run,
-// and --check, which the journal keeps as the run's checks.
-var unkept = []string{"--task", "--stream", "--max-tasks", "--adopt", "--update", "--wait", "--json", "--dry-run", "--check"}
+// --check, which the journal keeps as the run's checks, and --do, which is kept as the plan.
+var unkept = []string{
+	"--task", "--stream", "--max-tasks", "--adopt", "--update", "--wait", "--json", "--dry-run", "--check", "--do",
+}
 
 // Name is a flag without its value.
 func Name(flag string) string {
@@ -79,9 +81,13 @@ func flagsOf(request *journal.Request) (flags []string) {
 	return flags
 }
 
-// Command is the shell command that goes on with a plan in the way it was last run. Extra words are added to it.
+// Command is the shell command that goes on with a plan in the way it was last run. Extra words are added to it,
+// and a flag among them takes the place of the last run's.
 func Command(planID string, st *state.State, extra ...string) string {
-	return CommandWith(planID, append(Flags(st), extra...))
+	flags := slices.DeleteFunc(Flags(st), func(flag string) bool {
+		return slices.ContainsFunc(extra, func(word string) bool { return Name(word) == Name(flag) })
+	})
+	return CommandWith(planID, append(flags, extra...))
 }
 
 // CommandWith is the shell command that runs a plan with those flags.

@@ -2,14 +2,18 @@ package runspec
 
 import (
 	"cmp"
+	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/pawl-run/pawl/orchestrator/internal/admission"
 	"github.com/pawl-run/pawl/orchestrator/internal/continuation"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/store/config"
 	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
 )
 
 // LastOptions returns those lasting options of a plan's last run that bear on judging work and on admitting a session.
@@ -62,4 +66,25 @@ func (o *Options) takeOver(asked *journal.Request) {
 	o.Profile, o.Agent, o.Budget, o.TaskBudget = asked.Profile, asked.Agent, asked.Budget, asked.TaskBudget
 	o.Review, o.ReviewDoubtful = asked.Review, asked.ReviewDoubtful
 	o.Require, o.Mutate, o.TestsFirst = asked.Require, asked.Mutate, asked.TestsFirst
+}
+
+// RaisedBudgets returns the flags that lift each budget of the last run which has no room for one of the tasks.
+func RaisedBudgets(p *project.Plan, settings config.Config, tasks []string) []string {
+	options := LastOptions(p, settings)
+	policy := admission.Policy{Plan: p.Plan, Settings: settings, Budget: options.Budget, TaskBudget: options.TaskBudget}
+	whole, each := admission.New(policy, p.Store.State).Raised(tasks)
+	return append(budgetFlags("--max-", whole), budgetFlags("--max-task-", each)...)
+}
+
+func budgetFlags(prefix string, budget plan.Budget) (flags []string) {
+	if budget.Cost > 0 {
+		flags = append(flags, prefix+"cost="+strconv.FormatFloat(budget.Cost, 'f', -1, 64))
+	}
+	if budget.Tokens > 0 {
+		flags = append(flags, fmt.Sprint(prefix, "tokens=", budget.Tokens))
+	}
+	if budget.Time > 0 {
+		flags = append(flags, fmt.Sprint(prefix, "time=", budget.Time))
+	}
+	return flags
 }

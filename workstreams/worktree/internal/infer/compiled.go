@@ -86,13 +86,11 @@ func jvmSteps(c Checkout) (steps []Step) {
 			continue
 		}
 		from := c.first(dir, jvmBuilds...)
-		program, wrapper, arguments := "gradle", "gradlew", " --quiet testClasses"
+		program, command := c.jvmTool(from)
 		if path.Base(from) == "pom.xml" {
-			program, wrapper, arguments = "mvn", "mvnw", " --batch-mode --quiet test-compile"
-		}
-		command := program + arguments
-		if c.has(dir, wrapper) {
-			program, command = "bash", "./"+wrapper+arguments
+			command += " --batch-mode --quiet test-compile"
+		} else {
+			command += " --quiet testClasses"
 		}
 		steps = append(steps, Step{
 			From: from, Dir: dir, Program: program, Commands: []string{command}, Optional: true, OnlyFetches: true,
@@ -100,4 +98,16 @@ func jvmSteps(c Checkout) (steps []Step) {
 		})
 	}
 	return steps
+}
+
+// jvmTool returns the command for a build file, which is its wrapper if it has one, and the program that this needs.
+func (c Checkout) jvmTool(build string) (program, command string) {
+	tool, wrapper := "gradle", "gradlew"
+	if path.Base(build) == "pom.xml" {
+		tool, wrapper = "mvn", "mvnw"
+	}
+	if c.has(path.Dir(build), wrapper) {
+		return "bash", "./" + wrapper
+	}
+	return tool, tool
 }

@@ -1,4 +1,5 @@
-// Package infer works out, from the files that a commit tracks, how its projects get their dependencies. It does no I/O.
+// Package infer works out, from the files that a commit tracks, how its projects get their dependencies and run
+// their tests. It does no I/O.
 package infer
 
 import (

@@ -128,10 +128,15 @@ func nodeSteps(c Checkout) (steps []Step) {
 	return steps
 }
 
-func (c Checkout) nodeStep(root nodePackage, members []nodePackage) Step {
+// nodeInstall chooses a project's package manager.
+func (c Checkout) nodeInstall(root nodePackage) nodeInstall {
 	possible := slices.DeleteFunc(slices.Clone(nodeInstalls), func(i nodeInstall) bool { return !c.has(root.dir, i.marker) })
 	declared, _, _ := strings.Cut(root.PackageManager, "@")
-	install := possible[max(0, slices.IndexFunc(possible, func(i nodeInstall) bool { return i.program == declared }))]
+	return possible[max(0, slices.IndexFunc(possible, func(i nodeInstall) bool { return i.program == declared }))]
+}
+
+func (c Checkout) nodeStep(root nodePackage, members []nodePackage) Step {
+	install := c.nodeInstall(root)
 	inputs := []string{".npmrc", ".yarnrc", ".pnpmfile.cjs", ".patch", ".prisma"}
 	for _, other := range nodeInstalls {
 		inputs = append(inputs, other.marker)

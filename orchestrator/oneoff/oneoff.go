@@ -1,0 +1,186 @@
+// Package oneoff makes the plans of `pawl run --do`, and finds them again for the commands that name no plan.
+package oneoff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/orchestrator/status"
+	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/text"
+	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
+)
+
+// Request is what a command line asks for.
+type Request struct {
+	// Tasks say what is to be done, each in a person's words.
+	Tasks []string
+	// Checks must pass for each task. Without any, the project's test command is inferred from Base, or else from HEAD.
+	Checks []string
+	Base   string
+	// DryRun writes nothing to the repository.
+	DryRun bool
+	// Say is told what was chosen.
+	Say func(string)
+}
+
+// Use makes the plan for a request, and calls use with its file. A plan with the same tasks that is still under way
+// serves again, so that the same command continues. A new plan is kept only if its run gets as far as a journal.
+func Use(ctx context.Context, proj *project.Project, request Request, use func(plan.Source) error) error {
+	wanted, err := tasksOf(request.Tasks)
+	if err != nil {
+		return err
+	}
+	source, earlier := underWay(ctx, proj, wanted)
+	if earlier == nil {
+		if source, err = freePlace(ctx, proj, wanted[0].Title); err != nil {
+			return err
+		}
+	}
+	made, err := request.plan(ctx, proj, wanted, earlier)
+	if err != nil {
+		return err
+	}
+	content := plan.Format(made)
+	if parsed, problems := plan.Parse(plan.Source{ID: source.ID, Name: "--check"}, content, plan.Options{}); parsed == nil {
+		return fmt.Errorf("%s; correct --check", problems.Errors()[0].Message)
+	}
+	if request.DryRun {
+		scratch, err := os.MkdirTemp("", "pawl-dry-run-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(scratch)
+		source.Path = filepath.Join(scratch, filepath.Base(source.Path))
+	} else if earlier == nil {
+		defer forgetUnlessRun(proj, source)
+	}
+	if request.DryRun || earlier == nil || string(plan.Format(earlier)) != string(content) {
+		if err := plan.Write(source, content); err != nil {
+			return fmt.Errorf("write the plan %s: %w", source.Name, err)
+		}
+	}
+	return use(source)
+}
+
+const longestTitle = 72
+
+// tasksOf gives the tasks no hints, so they run one at a time, in the order in which they were typed.
+func tasksOf(wishes []string) (tasks []*plan.Task, err error) {
+	for i, wish := range wishes {
+		if !utf8.ValidString(wish) {
+			return nil, errors.New("the text of --do is not UTF-8; check the encoding of your terminal, or of the file that it came from")
+		}
+		wish = strings.TrimSpace(strings.ReplaceAll(wish, "\r\n", "\n"))
+		firstLine, _, _ := strings.Cut(wish, "\n")
+		task := &plan.Task{ID: fmt.Sprint("T", i+1), Title: text.Clip(text.Line(firstLine), longestTitle)}
+		if task.Title == "" {
+			return nil, errors.New(`--do is empty; say what is to be done, as in --do "Reject empty e-mail addresses"`)
+		}
+		if task.Title != wish {
+			task.Prompt = wish
+		}
+		tasks = append(tasks, task)
+	}
+	return tasks, nil
+}
+
+// underWay finds the plan that starts with the same tasks and is not finished. Earlier is nil if there is none.
+func underWay(ctx context.Context, proj *project.Project, wanted []*plan.Task) (_ plan.Source, earlier *plan.Plan) {
+	for _, source := range proj.SourcesByUse() {
+		if !project.IsOneOff(source) {
+			continue
+		}
+		earlier, _ := plan.Load(source, plan.Options{Lenient: true})
+		if earlier != nil && startAlike(earlier.Tasks, wanted) && !status.Finished(ctx, proj, source) {
+			return source, earlier
+		}
+	}
+	return plan.Source{}, nil
+}
+
+// freePlace names a plan after the first words of a title, with a number if a plan or a branch has that name.
+func freePlace(ctx context.Context, proj *project.Project, title string) (plan.Source, error) {
+	taken := journal.Known(proj.Repo.CommonDir)
+	for _, source := range proj.Sources() {
+		taken = append(taken, source.ID)
+	}
+	stem := cmp.Or(plan.IDFor(title), "task")
+	for id, n := stem, 2; ; id, n = fmt.Sprint(stem, "-", n), n+1 {
+		source := proj.OneOff(id)
+		_, err := os.Stat(source.Path) // A file with no journal is that of a run which is just starting.
+		if err == nil || slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, id) }) {
+			continue
+		}
+		branch, err := proj.Repo.Resolve(ctx, git.BranchRef((&plan.Plan{ID: id}).Branch()))
+		if err != nil || branch == "" {
+			return source, err
+		}
+	}
+}
+
+func startAlike(earlier, wanted []*plan.Task) bool {
+	n := min(len(earlier), len(wanted))
+	return n > 0 && slices.EqualFunc(earlier[:n], wanted[:n], func(a, b *plan.Task) bool {
+		return a.ID == b.ID && a.Title == b.Title && a.Prompt == b.Prompt
+	})
+}
+
+// plan returns the earlier plan, if any, with the tasks that it lacks and the check that was asked for.
+// The command is each task's own check, and not one of the plan's checks, which would have to pass before any work:
+// a common wish is to mend a test that fails.
+func (r Request) plan(ctx context.Context, proj *project.Project, wanted []*plan.Task, earlier *plan.Plan) (*plan.Plan, error) {
+	made := &plan.Plan{Title: wanted[0].Title}
+	if earlier != nil {
+		made = new(*earlier)
+		made.Tasks = nil
+		for _, task := range earlier.Tasks {
+			made.Tasks = append(made.Tasks, new(*task))
+		}
+	}
+	check := allOf(r.Checks)
+	if check == "" && earlier != nil {
+		check = earlier.Tasks[0].Check
+	}
+	if check == "" && len(r.Checks) == 0 {
+		inferred, err := proj.InferCheck(ctx, r.Base)
+		if err != nil {
+			return nil, err
+		}
+		check = inferred.Command
+		r.Say(inferred.String())
+	} else {
+		r.Say("test command: " + check)
+	}
+	for i, task := range wanted {
+		if i == len(made.Tasks) {
+			task.Check, made.Tasks = check, append(made.Tasks, task)
+		} else if len(r.Checks) > 0 {
+			made.Tasks[i].Check = check
+		}
+	}
+	return made, nil
+}
+
+// allOf makes one command that fails if any of them does. Each has a shell of its own, as it would in a gate of its own.
+func allOf(commands []string) string {
+	if len(commands) < 2 {
+		return strings.Join(commands, "")
+	}
+	return "(\n" + strings.Join(commands, "\n)\n(\n") + "\n)"
+}
+
+func forgetUnlessRun(proj *project.Project, source plan.Source) {
+	if !slices.Contains(journal.Known(proj.Repo.CommonDir), source.ID) {
+		_ = os.RemoveAll(filepath.Dir(source.Path))
+	}
+}
