@@ -37,7 +37,7 @@ func secretsOf(env []string) []secret {
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
 		value = strings.TrimSpace(value)
-		if secretName().MatchString(name) && !aboutSecret().MatchString(name) && !pathValue().MatchString(value) && !trivial(value) {
+		if namedLikeSecret(name, value) && !trivial(value) {
 			add(value, masked)
 		}
 		for _, match := range urlPassword().FindAllStringSubmatch(value, -1) {
@@ -56,6 +56,14 @@ func secretsOf(env []string) []secret {
 	for value, mask := range masks {
 		secrets = append(secrets, secret{[]byte(value), []byte(mask)})
 	}
+	return longestFirst(secrets)
+}
+
+func namedLikeSecret(name, value string) bool {
+	return secretName().MatchString(name) && !aboutSecret().MatchString(name) && !pathValue().MatchString(value)
+}
+
+func longestFirst(secrets []secret) []secret {
 	slices.SortFunc(secrets, func(a, b secret) int { return len(b.value) - len(a.value) })
 	return secrets
 }

@@ -9,15 +9,9 @@ import (
 	"github.com/pawl-run/pawl/shared/logfile"
 )
 
-// literal matches a value that is written out, and not left for the shell to expand.
-const literal = `['"]?([^\s'"$;&|()<>\x60]+)`
-
 var (
 	variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 	referred     = lazy.Regexp(`\[masked:([A-Za-z_]\w*)\]`)
-	assignment   = lazy.Regexp(`\b([A-Za-z_][\w-]*)(?:=|: ?)` + literal)
-	option       = lazy.Regexp(`--([A-Za-z][\w-]*) +` + literal)
-	bearer       = lazy.Regexp(`(?i)\b(?:bearer|basic) +` + literal)
 	credentials  = lazy.Regexp(`://[^\s/$]*@`)
 )
 
@@ -27,7 +21,7 @@ func reference(name string) string { return "[masked:" + name + "]" }
 // hide replaces each secret in a value with a reference to the variable that holds it. A secret that is written out
 // in a command, and is in no variable, is referred to by the name that the command gives it, or else as SECRET.
 func hide(value string, env []string) string {
-	variables := slices.Concat(env, writtenOut(value))
+	variables := slices.Concat(env, logfile.WrittenOut(value))
 	hidden := refer(value, variables)
 	for _, url := range credentials().FindAllString(value, -1) {
 		variables = append(variables, "URL="+url)
@@ -41,18 +35,6 @@ func hideInURL(url string, env []string) string {
 		url = git.Shown(url)
 	}
 	return hide(url, env)
-}
-
-// writtenOut lists the named values in a command as if they were variables, for logfile to tell which are secrets.
-func writtenOut(command string) (variables []string) {
-	named := slices.Concat(assignment().FindAllStringSubmatch(command, -1), option().FindAllStringSubmatch(command, -1))
-	for _, match := range named {
-		variables = append(variables, strings.ToUpper(strings.ReplaceAll(match[1], "-", "_"))+"="+match[2])
-	}
-	for _, match := range bearer().FindAllStringSubmatch(command, -1) {
-		variables = append(variables, "TOKEN="+match[1])
-	}
-	return variables
 }
 
 // refer replaces the values of the variables that hold a secret. A longer value goes before one that is part of it,
