@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/debuglog"
 	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/config"
@@ -176,6 +177,18 @@ func (n *Notifier) runCommand(ctx context.Context, m message) error {
 // slackText keeps an agent's words from becoming a link or a mention such as <!channel>.
 var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
+// post sends a request to the webhook, and keeps its URL, which the error quotes too, out of the debug log.
+func post(request *http.Request) (*http.Response, error) {
+	logEnd := debuglog.Begin(request.Context(), "http", 0, "method", request.Method, "url", "[the webhook]")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		logEnd("error", errors.Unwrap(err))
+		return nil, err
+	}
+	logEnd("status", response.StatusCode)
+	return response, nil
+}
+
 func (n *Notifier) callWebhook(ctx context.Context, m message) error {
 	if n.settings.Webhook == "" {
 		return nil
@@ -190,7 +203,7 @@ func (n *Notifier) callWebhook(ctx context.Context, m message) error {
 	var response *http.Response
 	if err == nil {
 		request.Header.Set("Content-Type", "application/json")
-		response, err = http.DefaultClient.Do(request)
+		response, err = post(request)
 	}
 	if withURL := (*url.Error)(nil); errors.As(err, &withURL) {
 		return fmt.Errorf("the webhook: %w", withURL.Err) // Its URL is a secret.

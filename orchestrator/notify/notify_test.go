@@ -2,14 +2,17 @@ package notify_test
 
 import (
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/pawl-run/pawl/orchestrator/notify"
 	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/debuglog"
 	"github.com/pawl-run/pawl/store/config"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
@@ -21,6 +24,8 @@ func TestWebhookGetsSlacksFormAndKeepsItsURLSecret(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		bodies <- r.Header.Get("Content-Type") + " " + string(body)
 	}))
+	var log strings.Builder
+	defer debuglog.Start(unmasked{slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})})()
 	send := func() error {
 		n := notify.Start(config.Notify{Webhook: server.URL + "/s3cret"}, &project.Plan{Plan: &plan.Plan{ID: "p"}})
 		n.Observe(&journal.Event{Type: journal.TaskFailed, Task: "A", Setback: &journal.Setback{Reason: "<!channel>"}})
@@ -33,4 +38,10 @@ func TestWebhookGetsSlacksFormAndKeepsItsURLSecret(t *testing.T) {
 	err := send()
 	require.ErrorContains(t, err, "1 notification not delivered")
 	require.NotContains(t, err.Error(), "s3cret")
+	require.Regexp(t, `(?s)http ended.* status=200 .*http ended.* error=`, log.String())
+	require.NotContains(t, log.String(), "s3cret")
 }
+
+type unmasked struct{ slog.Handler }
+
+func (unmasked) Hide(string) {}

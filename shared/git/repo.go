@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pawl-run/pawl/shared/debuglog"
 	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/shared/text"
 )
@@ -158,6 +159,9 @@ func (r *Repo) runWith(ctx context.Context, c call, args ...string) (string, err
 		Env:        slices.Concat(r.env, c.env),
 		Disposable: !slices.Contains(cleanUp, args[0]),
 	}
+	if debuglog.On() {
+		command.LogAs = slices.Concat([]string{"git"}, withoutSettings(c.options), args)
+	}
 	if c.dir != "" {
 		command.Dir = c.dir
 	}
@@ -178,6 +182,16 @@ func (r *Repo) runWith(ctx context.Context, c call, args ...string) (string, err
 	default:
 		return out, fmt.Errorf("git %s: %w", args[0], err)
 	}
+}
+
+// withoutSettings leaves out each `-c name=value`. In the debug log they would bury the command's name.
+func withoutSettings(options []string) (rest []string) {
+	for i, option := range options {
+		if option != "-c" && (i == 0 || options[i-1] != "-c") {
+			rest = append(rest, option)
+		}
+	}
+	return rest
 }
 
 // fields splits the output of a -z command.

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+
+	"github.com/pawl-run/pawl/shared/debuglog"
 )
 
 const maxStderr = 16 << 10
@@ -39,11 +41,15 @@ func Capture(ctx context.Context, c Command) ([]byte, error) {
 }
 
 // Stream is Capture for output of any size.
-func Stream(ctx context.Context, c Command, stdout io.Writer) error {
+func Stream(ctx context.Context, c Command, stdout io.Writer) (err error) {
 	if len(c.Argv) == 0 {
 		return errNoProgram
 	}
 	var stderr lastBytes
+	if debuglog.On() {
+		logEnd := c.logStart(ctx)
+		defer func() { logEnd(helperOutcome(err, stderr)...) }()
+	}
 	out, err := newOutput(stdout, false)
 	if err != nil {
 		return err

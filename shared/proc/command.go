@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"github.com/pawl-run/pawl/shared/debuglog"
 )
 
 // grace is how long a process has between SIGTERM and SIGKILL.
@@ -25,6 +27,8 @@ type Command struct {
 	Stdin io.Reader
 	// Disposable says that a captured program has nothing to clean up. If this process dies, it gets SIGKILL and not SIGTERM.
 	Disposable bool
+	// LogAs, if set, stands for Argv in the debug log.
+	LogAs []string
 }
 
 var errNoProgram = errors.New("the command is empty")
@@ -37,5 +41,7 @@ func LookPath(name string) (string, error) { return exec.LookPath(name) }
 
 // Become replaces this process with the program at path. It returns only if that fails.
 func Become(path string, args []string) error {
-	return syscall.Exec(path, append([]string{path}, args...), os.Environ())
+	argv := append([]string{path}, args...)
+	debuglog.Log("process takes over", "command", argv)
+	return syscall.Exec(path, argv, os.Environ())
 }

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"reflect"
 	"syscall"
+
+	"github.com/pawl-run/pawl/shared/debuglog"
 )
 
 // Job is a command that may hang, ignore signals or leave processes behind.
@@ -37,6 +39,10 @@ type Job struct {
 func Supervise(ctx context.Context, job Job) (exit Exit, err error) {
 	if ctx.Err() != nil {
 		return Exit{Stopped: true}, nil
+	}
+	if debuglog.On() {
+		logEnd := job.logStart(ctx)
+		defer func() { logEnd(jobOutcome(exit, err)...) }()
 	}
 	req, err := prepare(job)
 	if err != nil {

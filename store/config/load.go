@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/pawl-run/pawl/shared/debuglog"
 	"github.com/pawl-run/pawl/shared/glob"
 	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/shared/text"
@@ -32,7 +33,19 @@ func Load(root string) (Config, error) {
 	if err := errors.Join(userErr, s.apply(filepath.Join(root, repositoryFile), repositoryFile)); err != nil {
 		return Config{}, err
 	}
+	s.hideSecrets()
 	return s, s.checkAcrossFiles()
+}
+
+// hideSecrets keeps those of the settings out of the debug log. A server's URL may have a key in any part.
+func (s *Config) hideSecrets() {
+	debuglog.Hide(s.Notify.Webhook)
+	for _, server := range s.MCP {
+		debuglog.Hide(server.URL)
+		for _, value := range server.Env {
+			debuglog.Hide(value)
+		}
+	}
 }
 
 // checkAcrossFiles finds what is wrong only once all files are read.

@@ -153,7 +153,7 @@ func (j *Journal) appendLines(apply func(*Event), decide func() ([]byte, error))
 		return fmt.Errorf("cannot write the journal: %w; nothing recorded is lost, and the same command continues once that is mended", err)
 	}
 	// Reading back gives every process the same values, whatever JSON made of them.
-	return j.Read(apply)
+	return j.Read(logging(apply))
 }
 
 func (j *Journal) encode(events []Event) (data []byte, err error) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pawl-run/pawl/orchestrator/delivery/internal/web"
+	"github.com/pawl-run/pawl/shared/debuglog"
 	"github.com/pawl-run/pawl/shared/proc"
 	"github.com/pawl-run/pawl/store/config"
 )
@@ -98,6 +99,7 @@ func (p *Place) token(ctx context.Context) (string, error) {
 	defer cancel()
 	out, err := proc.Capture(ctx, proc.Command{Argv: []string{"gh", "auth", "token", "--hostname", p.Host}})
 	if token := strings.TrimSpace(string(out)); err == nil && token != "" {
+		debuglog.Hide(token)
 		return token, nil
 	}
 	return "", fmt.Errorf("there is no token for %s; set %s, or run `gh auth login --hostname %[1]s`", p.Host, variables[0])
