@@ -35,7 +35,7 @@ func (d *driver) admits(session admission.Session) (admission.Grant, bool) {
 	if d.Admission.Runs(session) {
 		return admission.Grant{}, false
 	}
-	grant, hold := d.Admission.Admit(session)
+	grant, hold := d.admit(session)
 	return grant, hold == nil
 }
 

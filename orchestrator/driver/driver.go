@@ -23,6 +23,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/internal/runspec"
 	"github.com/pawl-run/pawl/orchestrator/internal/watch"
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/shared/debuglog"
 	"github.com/pawl-run/pawl/store/event"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
@@ -92,6 +93,7 @@ type driver struct {
 	monitor  watch.Monitor
 	// toldOfStop is set once the user has heard that no new session will start.
 	toldOfStop bool
+	decisions  decisions
 }
 
 func newDriver(ctx context.Context, spec *runspec.Spec, on effects) *driver {
@@ -153,6 +155,7 @@ func (d *driver) advance(step func() (bool, error)) bool {
 		d.haltOn(err)
 		if d.halted == nil && d.State.Seq == seq {
 			d.startGates()
+			d.decisions.endPass()
 			return finished
 		}
 	}
@@ -214,6 +217,7 @@ func (d *driver) haltOn(err error) {
 	if interruption := context.Cause(d.ctx); interruption != nil {
 		d.halted = interruption
 	}
+	debuglog.Log("run halts", "reason", d.halted)
 	d.cancel()
 }
 

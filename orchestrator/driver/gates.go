@@ -7,6 +7,7 @@ import (
 	"github.com/pawl-run/pawl/gates/proof"
 	"github.com/pawl-run/pawl/orchestrator/internal/admission"
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/shared/debuglog"
 	"github.com/pawl-run/pawl/store/event"
 )
 
@@ -40,12 +41,20 @@ func (d *driver) startGates() {
 	for _, run := range d.gates.wanted {
 		id := run.ID()
 		wanted[id] = true
-		if !d.gates.isRunning(id) && len(d.gates.running) < d.limiter.GateJobs() && d.poolsAllow(run.Gate.Pools) {
+		switch {
+		case d.gates.isRunning(id):
+		case len(d.gates.running) >= d.limiter.GateJobs():
+			d.logRun("gate waits", run, "as many gates run as may")
+		case !d.poolsAllow(run.Gate.Pools):
+			d.logRun("gate waits", run, "one of its pools is full")
+		default:
+			d.logRun("gate starts", run, "")
 			d.startGate(id, run)
 		}
 	}
 	for id, job := range d.gates.running {
 		if !wanted[id] {
+			d.decisions.log("gate stops", "run", id, "reason", "its result is no longer wanted")
 			job.cancel()
 		}
 	}
@@ -79,7 +88,7 @@ func (d *driver) poolsAllow(pools []string) bool {
 }
 
 func (d *driver) startGate(id string, wanted proof.Run) {
-	ctx, cancel := context.WithCancel(d.ctx)
+	ctx, cancel := context.WithCancel(debuglog.With(d.ctx, "task", wanted.Task, "run", id))
 	d.gates.running[id] = gateJob{pools: wanted.Gate.Pools, cancel: cancel}
 	request := work.GateFor(d.Plan.ID, wanted, d.Config.GateTimeout)
 	request.Tip = d.tip.Commit

@@ -9,13 +9,15 @@ import (
 	"github.com/pawl-run/pawl/gates/proof"
 	"github.com/pawl-run/pawl/orchestrator/internal/branch"
 	"github.com/pawl-run/pawl/orchestrator/internal/landing"
+	"github.com/pawl-run/pawl/shared/debuglog"
 	"github.com/pawl-run/pawl/store/event"
 )
 
 // advanceQueue does what the landing queue asks for.
 func (d *driver) advanceQueue() (err error) {
 	limits := landing.Limits{GateJobs: d.limiter.GateJobs(), Batch: d.Prover.BatchSize()}
-	for _, step := range d.queue.Advance(d.tip.Commit, limits, d.Spec) {
+	for _, step := range d.queue.Advance(d.tip.Commit, limits, loggingJudge{d}) {
+		d.logStep(step)
 		switch step.Action {
 		case landing.StartBuild:
 			d.startBuild(step)
@@ -45,7 +47,7 @@ func (d *driver) startBuild(step landing.Step) {
 	saved.Sides = step.Entry.Sides
 	gates, history := d.Prover.Select(d.State, task, step.Ahead), d.history
 	d.background(func() func() error {
-		change, err := history.Build(d.ctx, saved, gates)
+		change, err := history.Build(debuglog.With(d.ctx, "task", task.ID), saved, gates)
 		return func() error {
 			if err != nil {
 				return fmt.Errorf("build the commit of task %s: %w", task.ID, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/internal/admission"
 	"github.com/pawl-run/pawl/orchestrator/internal/branch"
 	"github.com/pawl-run/pawl/orchestrator/internal/work"
+	"github.com/pawl-run/pawl/shared/debuglog"
 	"github.com/pawl-run/pawl/store/contracts"
 	"github.com/pawl-run/pawl/store/event"
 	"github.com/pawl-run/pawl/store/journal"
@@ -32,6 +33,7 @@ func builderOf(task string) admission.Session {
 func (d *driver) stopSessions() {
 	for session, stop := range d.sessions {
 		if d.Admission.MustStop(session) {
+			d.logStop(session)
 			stop()
 		}
 	}
@@ -45,7 +47,7 @@ func (d *driver) stopSessions() {
 func (d *driver) dispatch() error {
 	limits := d.Limits()
 	limits.GatesUse = d.gates.poolUse()
-	for _, task := range d.Scheduler.Next(d.State, limits) {
+	for _, task := range d.nextTasks(limits) {
 		d.Admission.Reserve(task.ID)
 		d.vetting = append(d.vetting, vetting{task: task, on: d.tip, since: d.State.Seq})
 	}
@@ -68,14 +70,16 @@ func (d *driver) dispatch() error {
 // vet reports whether the task was dealt with: started, blocked, failed, or no longer admitted.
 func (d *driver) vet(v vetting) (decided bool, err error) {
 	v.task = d.Plan.Task(v.task.ID) // The plan may have been revised.
-	grant, hold := d.Admission.Admit(builderOf(v.task.ID))
+	grant, hold := d.admit(builderOf(v.task.ID))
 	if hold != nil || d.State.Task(v.task.ID).Phase != state.Idle {
 		return true, nil
 	}
 	if setback := d.Admission.GivesUp(v.task.ID); setback != nil {
 		return true, d.store.Append(event.TaskFailed{Task: v.task.ID, Setback: *setback})
 	}
-	switch verdict := d.Prover.Vet(d.State, v.task, v.on, v.since); verdict.Kind {
+	verdict := d.Prover.Vet(d.State, v.task, v.on, v.since)
+	d.logVerdict(v.task, "gates", v.on.Commit, verdict)
+	switch verdict.Kind {
 	case proof.Wants:
 		d.want(verdict.Runs)
 		return false, nil
@@ -147,7 +151,7 @@ func (d *driver) announce(task *plan.Task, grant admission.Grant) (announced boo
 
 // startSession is how every session of a run starts. It has its slot until the function that serve returns is called.
 func (d *driver) startSession(session admission.Session, serve func(context.Context) (record func() error)) {
-	ctx, stop := context.WithCancel(d.ctx)
+	ctx, stop := context.WithCancel(debuglog.With(d.ctx, sessionLabels(session)...))
 	d.sessions[session] = stop
 	d.Admission.Start(session)
 	d.monitor.SessionStarted(session.Task)
