@@ -16,7 +16,8 @@ func main() {
 	args := os.Args[1:]
 	// A worker's sessions call this program as pawl.
 	calledAsPawl := filepath.Base(os.Args[0]) == "pawl"
-	if !calledAsPawl && (len(args) == 0 || slices.Contains([]string{"worker", "help", "--help", "-h", "--version"}, args[0])) {
+	own, words := []string{"worker", "help", "--help", "-h", "--version"}, cli.FromCommand(args)
+	if !calledAsPawl && (len(words) == 0 || slices.Contains(own, words[0])) {
 		os.Exit(cli.Execute(newRoot(), args))
 	}
 	os.Exit(cli.MainWithWorkers(args, remote.Connect))

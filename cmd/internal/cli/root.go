@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/driver"
 	"github.com/pawl-run/pawl/orchestrator/interactive"
 	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/shared/debuglog"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/outbox"
 	"github.com/pawl-run/pawl/store/plan"
@@ -25,8 +27,9 @@ func Main(args []string) int { return MainWithWorkers(args, nil) }
 
 // MainWithWorkers is Main for the program that can serve --remote.
 func MainWithWorkers(args []string, connect driver.Connector) int {
-	if hookcall.Is(args) {
-		hookcall.Serve(args, interactive.ActivePlans)
+	// A hook logs nothing, as its stderr is the agent's to read.
+	if call := FromCommand(args); hookcall.Is(call) {
+		hookcall.Serve(call, interactive.ActivePlans)
 		return driver.ExitDone
 	}
 	root := newRoot()
@@ -34,13 +37,21 @@ func MainWithWorkers(args []string, connect driver.Connector) int {
 		if err := refuseInSession(cmd, words); err != nil {
 			return err
 		}
-		return routeRemote(cmd, args, connect)
+		return routeRemote(cmd, withDebug(args), connect)
 	}
 	return Execute(root, args)
 }
 
-// Execute runs a command line, with pawl's way of handling signals, errors and exit codes.
+// Execute runs a command line, with pawl's way of handling signals, errors, exit codes and --debug.
 func Execute(root *cobra.Command, args []string) int {
+	began := time.Now()
+	addDebug(root, args)
+	code := execute(root, args)
+	debuglog.Log("pawl ended", "took", time.Since(began).Round(time.Millisecond), "exit", code)
+	return code
+}
+
+func execute(root *cobra.Command, args []string) int {
 	ctx, stop := withSignals()
 	defer stop()
 	root.Version, root.SilenceUsage, root.SilenceErrors = version(), true, true
@@ -57,11 +68,12 @@ func Execute(root *cobra.Command, args []string) int {
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case errors.As(err, &problems):
-		fmt.Fprintln(os.Stderr, text.Clean(err.Error()))
-		fmt.Fprintf(os.Stderr, "pawl: the plan is invalid (%s), so nothing was done\n", text.Count(len(problems.Errors()), "problem"))
+		root.PrintErrln(text.Clean(err.Error()))
+		root.PrintErrf("pawl: the plan is invalid (%s), so nothing was done\n",
+			text.Count(len(problems.Errors()), "problem"))
 		return driver.ExitNo
 	}
-	fmt.Fprintln(os.Stderr, "pawl:", text.Clean(err.Error()))
+	root.PrintErrln("pawl:", text.Clean(err.Error()))
 	return driver.ExitCode(err)
 }
 

@@ -70,7 +70,7 @@ func (f *runFlags) given() (words []string) {
 			}
 		}
 	})
-	return words
+	return slices.DeleteFunc(words, isDebugFlag) // It is the program's, and no flag of a run.
 }
 
 // register gives a command all the flags of a run.

@@ -16,6 +16,7 @@ import (
 	"github.com/pawl-run/pawl/cmd/internal/view"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/orchestrator/status"
+	"github.com/pawl-run/pawl/shared/debuglog"
 	"github.com/pawl-run/pawl/store/event"
 	"github.com/pawl-run/pawl/store/journal"
 )
@@ -23,7 +24,7 @@ import (
 // hasScreen reports whether a person is at a terminal on which this command is in the foreground, and wants more than lines.
 func hasScreen(cmd *cobra.Command) bool {
 	plain, err := cmd.Flags().GetBool("plain")
-	if err != nil || plain || wantsJSON(cmd) || os.Getenv("CI") != "" || os.Getenv("TERM") == "dumb" {
+	if err != nil || plain || debuglog.On() || wantsJSON(cmd) || os.Getenv("CI") != "" || os.Getenv("TERM") == "dumb" {
 		return false
 	}
 	foreground, err := unix.IoctlGetInt(int(os.Stdin.Fd()), unix.TIOCGPGRP)
