@@ -17,6 +17,9 @@ import (
 )
 
 // acpCommands start the programs that speak the Agent Client Protocol themselves, as docs/agents.md gives them.
+//
+// Gemini CLI 0.72.0 then reports no cost, and repeats a rate-limited request for almost four minutes before pawl hears
+// of it. opencode 1.19.5 reports its whole cost, but only the tokens of a prompt's last request.
 var acpCommands = map[string]string{
 	"gemini":   `["gemini", "--acp", "--skip-trust"]`,
 	"opencode": `["opencode", "acp"]`,

@@ -1,6 +1,10 @@
 //go:build integration && linux
 
 // Package agents tests pawl with the real agent programs, against a scripted model server.
+//
+// The tests are part of `make test-integration`, and need Linux with user namespaces. They install the pinned versions
+// under ~/.cache/pawl-ci/agents. Each program runs with a cleared environment, a throwaway home, a dummy key and only
+// loopback.
 package agents
 
 import (

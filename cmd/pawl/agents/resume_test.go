@@ -25,6 +25,7 @@ var headless = map[string]struct{ at, before, after string }{
 	"opencode": {"--session", "run --auto", "Finish."},
 }
 
+// The commands of Claude Code, Codex and pi were also tried once on a terminal. Those of Gemini CLI and opencode were not.
 func TestIntegrationAPersonResumesTheConversationInTheirWorktree(t *testing.T) {
 	forEachProgram(t, func(t *testing.T, p program) {
 		if p.name == "opencode" && !*slow {

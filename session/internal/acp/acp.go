@@ -2,6 +2,9 @@
 //
 // A Client holds the conversation. It copies the agent's messages to the session's log and adds notes of its own, so that
 // the decoder tells from the log alone how a session went, as those of the other adapters do.
+//
+// An agent that words its provider's error as an ordinary message seems to have finished, and so uses up an attempt.
+// Tokens come only at the end of a turn, so a killed session may have none.
 package acp
 
 import (

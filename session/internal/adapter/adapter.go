@@ -1,4 +1,14 @@
 // Package adapter is the contract between sessions and the agent programs that pawl understands.
+//
+// To build another agent in:
+//
+//  1. Implement [Adapter] in a package beside this one, and add it to adapters in session/agent.go. Launch maps the
+//     options or refuses them, Program.State names what the sandbox must leave open, Program.Resume words the command
+//     for a person, and the decoder turns lines into events. Exit codes mislead in all five programs, so the decoder
+//     must tell how a session ended.
+//  2. Add it to programs in cmd/pawl/agents/programs_test.go, and its API to modelserver there if that is a new one.
+//  3. Record its streams with `go test -tags integration ./cmd/pawl/agents -record`, and add its name to builtIn in
+//     session/streams_test.go.
 package adapter
 
 import (

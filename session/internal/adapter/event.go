@@ -38,6 +38,9 @@ type Working struct{}
 type Notice struct{ Text string }
 
 // Usage is all that the session has consumed so far.
+//
+// A killed session leaves less: Claude Code has told only its input tokens by then, Codex nothing, and Gemini CLI
+// nothing unless it still prints a result. pi and opencode have told all that they used so far.
 type Usage struct{ journal.Usage }
 
 // Limit says that the provider refuses requests until ResetAt.

@@ -1,5 +1,7 @@
 // Package reset reads from a provider's error message when its limit ends.
 // The message must be the program's own: prose and tool output may say anything.
+//
+// Of the built-in agents, only opencode passes on the Retry-After header, and only once it gives up.
 package reset
 
 import (
