@@ -1,4 +1,6 @@
 // Package treecopy copies installed dependencies, so that no write to one copy shows in another. It follows no link.
+//
+// Cloning was tried once on XFS, outside the tests. It was never run on Btrfs or APFS.
 package treecopy
 
 import (
