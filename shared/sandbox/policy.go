@@ -1,5 +1,9 @@
 // Package sandbox decides where confined processes may write and, if it is strict, what they may read, inherit and reach.
 // Package proc holds them to it.
+//
+// The rules for macOS's keychain and mktemp follow published descriptions of both, and were never run on macOS.
+// Of what the strict sandbox keeps from a process, only the proxy's refusals leave a record. Package managers were
+// tested in it only against local servers and folders, over plain HTTP.
 package sandbox
 
 import (
