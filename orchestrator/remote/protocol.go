@@ -12,6 +12,24 @@
 //	jobs/RUN/JOB/fault        why a worker last could not do the job
 //
 // Tries sort by their start.
+//
+// Temporal does not hand out waiting jobs strictly in order, so an urgent task can wait behind the few that are on offer.
+// What a worker's sandbox refuses to a gate or a set-up is only in that job's log, and in its reason if it fails.
+//
+// # What bounds a large run
+//
+// This is worked out, not measured. Take 100 workers of nine sessions, with sessions of 10 minutes and gates of 2. They
+// would finish 1.5 tasks a second, and these would bind, in this order:
+//
+//   - The plan must have 900 tasks ready at once, and the provider must allow as many sessions.
+//   - A task with a gate of its own runs it four times: before the work, in the screen, on the stack and in the closing
+//     sweep. That takes 720 gate slots.
+//   - The git remote gets up to 90 checkpoint pushes a second, among some 2,000 refs.
+//   - The driver makes one push and one fetch at a time. Two cores pass 5 tasks a second, even while they play every
+//     other part.
+//   - Temporal gets 450 heartbeats and 6 workflows a second, which is too much for its development server.
+//
+// Beyond that, split the work into plans. Each has its own driver and landing queue, and they can share the workers.
 package remote
 
 import (

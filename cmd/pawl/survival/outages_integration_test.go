@@ -27,6 +27,7 @@ func twoWorkers(t *testing.T) (f *farm, driver, first *run) {
 
 const lateWork = `git show $(git for-each-ref --format='%(refname)' 'refs/pawl/repo/attempts/A/1-late-*'):A`
 
+// On two AMD EPYC cores, a killed worker's session reached the next worker after 12 to 13 s, and a frozen one's after 25 s.
 func TestIntegrationAKilledWorkersAttemptGoesOnFromItsCheckpoint(t *testing.T) {
 	f, driver, first := twoWorkers(t)
 	first.signal(syscall.SIGKILL)
