@@ -1,4 +1,8 @@
 // Package formats tells other tools' plan files apart, and reads each into a draft. There is a file for each format.
+//
+// The trial that docs/import.md cites took plans in English, Chinese, Japanese, Korean, Italian and Indonesian. Most were
+// free plans of agents, and some were no lists of work at all. Its verdicts are model-labelled, from each file's headings
+// and lists and the importer's output.
 package formats
 
 import (

@@ -24,6 +24,8 @@ type planrailsTask struct {
 }
 
 // readPlanrails reads the folder of planrails 0.1, from its state.json.
+//
+// Its gate runs are no evidence here. Unlike in planrails, a gate with stdoutMatches must also exit 0.
 func readPlanrails(in Input) (*draft.Plan, error) {
 	var file struct {
 		Title, Status string
