@@ -17,6 +17,9 @@ import (
 
 // workspace is a Linear on loopback, named acme, with the team ENG. Its pages hold two items, the newest first.
 // The key is that of "tester". "guest" is a guest, "customer" writes through an integration, and all others are members.
+//
+// Each request is checked against Linear's schema. The behaviour, such as the words of errors and what becomes of Markdown,
+// is an imitation that was never compared with the real service.
 type workspace struct {
 	sync.Mutex
 	teams    []*linearTeam
