@@ -59,6 +59,10 @@ func hookedRepository(b *testing.B) (*git.Repo, *plan.Plan, *state.Store) {
 }
 
 // BenchmarkHookCall times the whole process, from its start until it has been waited for, in turn with the quickest call of git.
+//
+// It misses its target. On two AMD EPYC cores git takes 1.1 to 1.3 ms, an empty Go program 0.9 ms, and a call that does
+// nothing 2.5 to 2.7 ms. Half of a call's CPU time is the start of the process and of Go's runtime. A third goes to the
+// packages that Go initialises first, none of which takes more than 3%, and a sixth is the answer.
 func BenchmarkHookCall(b *testing.B) {
 	binary := hookBinary(b)
 	repo, p, store := hookedRepository(b)
