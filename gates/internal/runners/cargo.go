@@ -13,6 +13,8 @@ import (
 
 // cargoTest stands in for `cargo test`, and reads its ordinary output. A quiet run names no test that passes,
 // so it is made as an ordinary one, and printed as a quiet one.
+//
+// A run that is made quiet by a setting, and not by -q, names only its red tests.
 func cargoTest(argv []string, reports string) (int, error) {
 	call := readCargoCall(argv)
 	if !call.tests {

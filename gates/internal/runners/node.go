@@ -7,6 +7,8 @@ import (
 )
 
 // hookNode has every Node process load the hooks for node:test, Jest, Vitest and Mocha.
+//
+// The rows of test.each are tests of their own, named by their filled-in titles. Jest 29 reports a test.failing as a pass.
 func hookNode(c *Collector) error {
 	// Under its permission model, Node would fail for a file that it may not read.
 	if c.mentions("--permission", "--experimental-permission") || strings.Contains(c.getenv("NODE_OPTIONS"), "-permission") {
