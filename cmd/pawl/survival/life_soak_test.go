@@ -14,6 +14,10 @@ import (
 var faultCount = flag.Int("faults", 10_000, "how many faults the soak of ordinary life deals at least")
 
 // Two nights go side by side, each with the next seed, until enough faults have been dealt.
+//
+// A night takes a plan of 12 to 24 tasks through `run --review --mend`, `task undo`, `run --update` and `land`. Half of the
+// nights have batches, and a quarter have 20 jobs and gate jobs. Whether work is then screened depends on timing, and is
+// not counted. The run that docs/guarantees.md cites gave 4,671 commands, and landed 180 batches.
 func TestSoakOrdinaryLife(t *testing.T) {
 	if !inOwnMounts(t) {
 		return

@@ -1,4 +1,11 @@
 // Package survival tests the built program under kills, signals and other faults. The product has no hooks for it.
+//
+// After the faults, a test compares git, the journal and a ledger that the scripted agents keep, and the user's files byte
+// for byte. `make soak TESTFLAGS=-seed=2` picks other random instants. The scripts cmd/pawl/testdata/script/fault_* cover
+// the faults that need no kill.
+//
+// One known effect is left: a git that is at work while the repository is moved may make a stray .git folder in the former
+// place. pawl writes nothing there.
 package survival
 
 import (
