@@ -28,6 +28,9 @@ done`}
 
 func ownGate(n int) string { return fmt.Sprintf(`check = "test -f out/T%d.txt"`, n) }
 
+// BenchmarkOneJob misses its target where each task has a gate. Under perf, on two AMD EPYC cores, such a task takes about
+// 138 ms of CPU time: 33 in git calls that rewrite an index, 28 in about 16 small git calls, 26 in four scans of all files,
+// 24 in the driver, 13 in supervisors and shells, and 13 as its share of the first checkouts.
 func BenchmarkOneJob(b *testing.B) {
 	r := newRig(b, 5000)
 	times := r.race(5,
@@ -72,6 +75,13 @@ func BenchmarkFourJobs(b *testing.B) {
 	show(b, "24 tasks, four jobs; ralphy-cli (s)", times[0], times[1], 0.4)
 }
 
+// BenchmarkLargeRepository misses its target. At 50,000 files a task takes about 300 ms of CPU time: 130 in two scans, 73 in
+// four rewrites of an index, and 60 in listing the files to work out the set-up. Only about 35 ms does not grow with the
+// repository. A worktree that keeps files, and a repository with core.ignoreCase, leave the whole comparison to git, which
+// is slower still.
+//
+// Notices from the kernel cannot replace the scans. A watch on a folder misses an edit through a hard link from outside,
+// and a watch on each file would use up the user's limit.
 func BenchmarkLargeRepository(b *testing.B) {
 	const few, many = 8, 48
 	furtherTask := func(files int) (seconds float64) {

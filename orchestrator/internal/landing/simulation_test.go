@@ -239,7 +239,14 @@ func TestFailuresDoNotBoundWhatTheQueueLands(t *testing.T) {
 	assert.Greater(t, fed, 140.0)
 }
 
-// BenchmarkSessionsFed gives the figures of docs/remote.md.
+// BenchmarkSessionsFed gives the figures of docs/speed.md.
+//
+// If the queue only stacked, each failure would throw away the runs behind it. About ten tasks would land in the time of
+// one check, which is the work of 50 sessions, however many gate jobs there were. With screening, each piece of work costs
+// one run, and nine in ten cost a second. A session thus needs 1.9 runs of 2 minutes every 10 minutes, or 0.38 gate jobs.
+//
+// Screening finds only a task's own faults. Two tasks that pass alone and fail together still cost the runs that are
+// stacked behind them, and the simulation has no such pairs.
 func BenchmarkSessionsFed(b *testing.B) {
 	for _, c := range []struct{ sessions, gateJobs int }{{500, 10}, {500, 100}, {500, 250}, {900, 450}} {
 		fed, s := sessionsFed(b, c.sessions, 6*c.sessions, c.gateJobs)
