@@ -34,6 +34,7 @@ func TestMain(m *testing.M) { testscript.Main(m, programs) }
 //	exits N COMMAND...       run a command, which must exit with N
 //	await FILE [REGEXP]      wait until a file exists, and matches
 //	tasks ID:STATUS:N...     assert every task's status and number of attempts
+//	follow REGEXP [N]        paste the command that bare `pawl` advises, which must match, and exit with N or else 0
 //	prompt ID FILE           write the prompt that the dry run on stdout shows for a task
 //
 // $RUNNER is a small test runner for gates (see testdata/runner.sh), and $ACP has the words of an agent that speaks the Agent Client Protocol.
@@ -54,7 +55,7 @@ func TestScript(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": command(0, repo), "exits": command(2, exits), "await": command(1, await),
-			"tasks": command(1, tasks), "prompt": command(2, prompt), "github": command(0, gitHub), "linear": command(0, linear),
+			"follow": command(1, follow), "tasks": command(1, tasks), "prompt": command(2, prompt), "github": command(0, gitHub), "linear": command(0, linear),
 			"claude": command(0, func(ts *testscript.TestScript, _ []string) { playClaude(ts, agent) }),
 		},
 	})
@@ -162,6 +163,17 @@ func tasks(ts *testscript.TestScript, want []string) {
 	if strings.Join(got, " ") != strings.Join(want, " ") {
 		ts.Fatalf("tasks are %v, want %v", got, want)
 	}
+}
+
+func follow(ts *testscript.TestScript, args []string) {
+	ts.Check(ts.Exec("pawl"))
+	advised := regexp.MustCompile(`(?m)^  Next.*:\n    (.*)$`).FindAllStringSubmatch(ts.ReadFile("stdout"), -1)
+	pattern, err := regexp.Compile("^" + args[0] + "$")
+	ts.Check(err)
+	if len(advised) != 1 || !pattern.MatchString(advised[0][1]) {
+		ts.Fatalf("want one command, which matches %s", pattern)
+	}
+	exits(ts, []string{append(args, "0")[1], "bash", "-c", advised[0][1]})
 }
 
 func prompt(ts *testscript.TestScript, args []string) {

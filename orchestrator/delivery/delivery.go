@@ -7,6 +7,7 @@ package delivery
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -76,6 +77,9 @@ type delivery struct {
 	*project.Plan
 	target
 	*steps
+	// asked is true once the forge has said which pull request the plan has: pull, which follows what is done to it.
+	asked bool
+	pull  *forge.Pull
 }
 
 // deliver runs a step, as the only one on its plan.
@@ -101,6 +105,9 @@ func deliver(ctx context.Context, p *project.Plan, dryRun bool, step func(*deliv
 		return d.result, p.RequireOpen()
 	}
 	err = step(d)
+	if !dryRun {
+		err = errors.Join(err, d.recordPull())
+	}
 	return d.result, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pawl-run/pawl/orchestrator/delivery/internal/forge"
+	"github.com/pawl-run/pawl/orchestrator/delivery/internal/github"
 	planbranch "github.com/pawl-run/pawl/orchestrator/internal/branch"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/orchestrator/status"
@@ -39,7 +40,9 @@ func Land(ctx context.Context, p *project.Plan, options LandOptions) (Result, er
 		}
 		var pull *forge.Pull
 		if d.place != nil && !options.Local && len(d.Store.Steps) > 0 {
-			if pull, err = d.findPull(ctx); err != nil {
+			// Many a clone of a project on GitHub has no token, and never needs one.
+			pull, err = d.findPull(ctx)
+			if err != nil && (!errors.Is(err, github.ErrNoToken) || d.mayHavePull(ctx)) {
 				return fmt.Errorf("%w\n`pawl land %s --local` merges here without asking GitHub", err, d.ID)
 			}
 		}

@@ -5,6 +5,8 @@ import (
 
 	"github.com/pawl-run/pawl/orchestrator/delivery/internal/forge"
 	"github.com/pawl-run/pawl/orchestrator/project"
+	"github.com/pawl-run/pawl/store/event"
+	"github.com/pawl-run/pawl/store/journal"
 )
 
 // Standing is how far a plan's work has come towards its base.
@@ -68,7 +70,7 @@ func (d *delivery) findPull(ctx context.Context) (*forge.Pull, error) {
 		return nil, err
 	}
 	pull, err := d.forge.FindPull(ctx, d.Branch())
-	if pull == nil || err != nil {
+	if d.asked = err == nil; pull == nil || err != nil {
 		return nil, err
 	}
 	if tip := d.Store.Tip(); pull.Merged != "" && pull.Head != tip {
@@ -76,8 +78,36 @@ func (d *delivery) findPull(ctx context.Context) (*forge.Pull, error) {
 			return nil, err
 		}
 	}
-	d.result.URL = pull.URL
+	d.result.URL, d.pull = pull.URL, pull
 	return pull, nil
+}
+
+// recordPull keeps in the journal how the step has left the pull request, if that is news.
+func (d *delivery) recordPull() error {
+	var seen event.PullSeen
+	switch pull := d.pull; {
+	case !d.asked:
+		return nil
+	case pull == nil:
+	case pull.Merged != "":
+		seen = event.PullSeen{Stage: journal.PullMerged, Head: pull.Head}
+	case !pull.Open:
+		seen = event.PullSeen{Stage: journal.PullClosed, Head: pull.Head}
+	case pull.Draft:
+		seen = event.PullSeen{Stage: journal.PullDraft, Head: pull.Head}
+	default:
+		seen = event.PullSeen{Stage: journal.PullReady, Head: pull.Head}
+	}
+	if seen == d.Store.Pull {
+		return nil
+	}
+	return d.Store.Append(seen)
+}
+
+// mayHavePull is false if nothing here shows that the plan's branch has ever left this clone.
+func (d *delivery) mayHavePull(ctx context.Context) bool {
+	pushed, err := d.repo.Resolve(ctx, "refs/remotes/"+d.remote+"/"+d.Branch())
+	return d.Store.Pull.Stage != "" || pushed != "" || err != nil
 }
 
 // requireOpenPull returns nil without an error where the pull request is merged.

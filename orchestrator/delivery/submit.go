@@ -50,7 +50,11 @@ func Ready(ctx context.Context, p *project.Plan, dryRun bool) (Result, error) {
 }
 
 func (d *delivery) markReady(ctx context.Context, pull *forge.Pull) error {
-	return d.do(func() error { return d.forge.MarkReady(ctx, pull) }, "mark pull request #%d as ready for review", pull.Number)
+	return d.do(func() error {
+		err := d.forge.MarkReady(ctx, pull)
+		pull.Draft = err != nil
+		return err
+	}, "mark pull request #%d as ready for review", pull.Number)
 }
 
 // publish makes the forge show the plan's tip. Pull is nil if there is none yet.
@@ -60,6 +64,9 @@ func (d *delivery) publish(ctx context.Context, pull *forge.Pull) error {
 	}
 	if err := d.push(ctx); err != nil {
 		return err
+	}
+	if pull != nil && !d.result.DryRun {
+		pull.Head = d.Store.Tip()
 	}
 	evidence, err := d.evidence(ctx)
 	if err != nil {
@@ -77,7 +84,7 @@ func (d *delivery) publish(ctx context.Context, pull *forge.Pull) error {
 	draft := forge.Pull{Branch: d.Branch(), Base: d.base(), Title: asTitle(d.title()), Body: withClosing(withEvidence("", evidence), d.Store.Issue)}
 	return d.do(func() error {
 		if pull, err = d.forge.OpenDraft(ctx, draft); err == nil {
-			d.result.URL = pull.URL
+			d.result.URL, d.pull = pull.URL, pull
 		}
 		return err
 	}, "open a draft pull request from %s into %s", draft.Branch, draft.Base)

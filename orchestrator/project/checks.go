@@ -56,5 +56,5 @@ func (p *Project) ImportedChecks(source plan.Source) (last []string, needed bool
 
 // Unproved reports whether a task has no gate and no person to prove it, and needs one.
 func (p *Plan) Unproved(task *plan.Task) bool {
-	return len(p.Checks) == 0 && p.GateOf(task) == nil && !task.NeedsPerson() && !task.Imported
+	return len(p.Checks) == 0 && p.GateOf(task) == nil && !task.NeedsPerson() && !task.Imported && task.Added == nil
 }

@@ -46,6 +46,7 @@ func fromJournal(p *project.Plan, scheduler *schedule.Scheduler, running bool) P
 		ID: p.ID, Title: p.Title, Branch: p.Branch(), Running: running, Lifecycle: st.Lifecycle,
 		Base: st.BaseBranch, Start: st.Start(), Tip: st.Tip(), Spend: spendOf(st.Spend), Pauses: pausesOf(st), Tasks: make([]Task, 0, len(p.Tasks)),
 	}
+	status.pull = st.Pull
 	status.FlakyTests, status.GoalReview = slices.Clone(st.FlakyTests), goalReview(st)
 	held := scheduler.HeldBack(st)
 	for _, task := range p.Tasks {

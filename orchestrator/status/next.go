@@ -8,6 +8,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/driver"
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/shell"
+	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 )
 
@@ -61,7 +62,8 @@ func (s *Plan) remedy(t Task) Step {
 	case t.Reused:
 		return Step{retry, "have the new task done, or keep the old work with task done --accept"}
 	case t.Manual:
-		return Step{shell.Quote("pawl", "task", "done", s.ID, t.ID, "--manual", t.manual, "--by", "owner"), "when you have done that"}
+		evidence := "Checked as the plan says: " + text.Clip(text.Line(t.manual), 200)
+		return Step{shell.Quote("pawl", "task", "done", s.ID, t.ID, "--manual", evidence, "--by", "owner"), "when you have done that"}
 	case t.Fenced && t.Status == Failed:
 		return Step{Widening(s.ID, t.ID), "let it change those files, and land its saved work"}
 	case t.blockedByPawl:
@@ -181,12 +183,26 @@ func (s *Plan) landSteps() []Step {
 		return nil
 	case !s.settled() && len(s.With(Failed))+len(s.With(Blocked)) == 0:
 		return nil
-	case s.target == "":
+	case s.target == "" && s.pull.Stage == "":
 		return []Step{{"git merge " + s.Branch, "the plan has no base branch here to land on"}}
-	case !s.settled():
-		return []Step{{"pawl land " + s.ID + " --partial", "merge what is done, and go on with the rest later"}}
 	}
-	return []Step{{"pawl land " + s.ID, "merge it into " + s.target + ", if the gates pass on the result"}}
+	return []Step{s.landStep()}
+}
+
+// landStep goes by the pull request as it was last seen. If that has changed, the command says so, and records it.
+func (s *Plan) landStep() Step {
+	land, isOpen := "pawl land "+s.ID, s.pull.Stage == journal.PullDraft || s.pull.Stage == journal.PullReady
+	switch {
+	case isOpen && s.pull.Head != s.Tip:
+		return Step{"pawl submit " + s.ID, "bring its pull request up to date"}
+	case !s.settled():
+		return Step{land + " --partial", "merge what is done, and go on with the rest later"}
+	case s.pull.Stage == journal.PullDraft:
+		return Step{"pawl ready " + s.ID, "once you have read its draft pull request"}
+	case s.pull.Stage == journal.PullClosed:
+		return Step{land + " --local", "merge it here, as its pull request was closed"}
+	}
+	return Step{land, "merge it into " + s.Base + ", if the gates pass on the result"}
 }
 
 // settled reports whether every task is done or dropped.

@@ -4,6 +4,7 @@ package status
 import (
 	"time"
 
+	"github.com/pawl-run/pawl/store/event"
 	"github.com/pawl-run/pawl/store/journal"
 )
 
@@ -65,6 +66,8 @@ type Plan struct {
 	tipMissing bool
 	// target is the local branch on which the plan would land, or "" if there is none.
 	target string
+	// pull is the plan's pull request, as a command last saw it.
+	pull event.PullSeen
 	// clashes is true if the merge with the target has a conflict, or was seen to fail a gate.
 	clashes bool
 	// checkedOut is true if the user is on the plan's branch.

@@ -30,6 +30,8 @@ func Decode(line *journal.Event) Event {
 		return LifecycleChanged{By: line.By, To: line.Lifecycle, Reason: line.Text}
 	case journal.Edited:
 		return Edited{By: line.By, Summary: line.Text, Task: line.Task, Widened: line.Paths}
+	case journal.PullSeen:
+		return PullSeen{Stage: journal.PullStage(line.Text), Head: line.Commit}
 	case journal.Filed:
 		return Filed{Issue: line.Text}
 	case journal.TasksAdded:

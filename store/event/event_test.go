@@ -48,6 +48,7 @@ var samples = []struct {
 		TasksAdded{[]plan.Added{{ID: "T1.1"}}, "T1", "why"},
 		journal.Event{Task: "T1", Added: []plan.Added{{ID: "T1.1"}}, Text: "why"},
 	},
+	{PullSeen{journal.PullDraft, "c1"}, journal.Event{Text: "draft", Commit: "c1"}},
 	{Filed{"ENG-123"}, journal.Event{Text: "ENG-123"}},
 	{ReviewStarted{"T1", "commentator"}, journal.Event{Task: "T1", Text: "commentator"}},
 	{Noticed{[]string{"T1"}, "look"}, journal.Event{Tasks: []string{"T1"}, Text: "look"}},

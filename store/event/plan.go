@@ -82,3 +82,14 @@ type Noticed struct {
 func (e Noticed) encode() journal.Event {
 	return journal.Event{Type: journal.Noticed, Tasks: e.Tasks, Text: e.Text}
 }
+
+// PullSeen is how a command last found or left the plan's pull request. The forge stays the authority: this only
+// lets pawl advise the next command without asking it.
+type PullSeen struct {
+	Stage journal.PullStage
+	Head  string
+}
+
+func (e PullSeen) encode() journal.Event {
+	return journal.Event{Type: journal.PullSeen, Text: string(e.Stage), Commit: e.Head}
+}

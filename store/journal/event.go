@@ -90,6 +90,8 @@ const (
 	Distilled Type = "distilled"
 	// Filed says that the issue in Text follows the plan from now on.
 	Filed Type = "filed"
+	// PullSeen says that the plan's pull request was at the PullStage in Text, with Commit as its head.
+	PullSeen Type = "pull_seen"
 
 	// Paused keeps every session of Agent from starting before Until.
 	Paused Type = "paused"
@@ -326,3 +328,14 @@ type Block struct {
 	Reason string `json:"reason"`
 	Needs  string `json:"needs"`
 }
+
+// PullStage is how far a pull request has come. It is empty where there is none.
+type PullStage string
+
+// The stages of a pull request.
+const (
+	PullDraft  PullStage = "draft"
+	PullReady  PullStage = "ready"
+	PullClosed PullStage = "closed"
+	PullMerged PullStage = "merged"
+)

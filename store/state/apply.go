@@ -94,6 +94,8 @@ func (s *State) Apply(line *journal.Event) {
 		} else if s.PreviousLifecycle == journal.Proposed && e.To == journal.Draft {
 			s.Unapproved = false
 		}
+	case event.PullSeen:
+		s.Pull = e
 	case event.Filed:
 		s.Issue = e.Issue
 	case event.Distilled:

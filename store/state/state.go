@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pawl-run/pawl/store/event"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 )
@@ -61,6 +62,8 @@ type State struct {
 	Distilled *journal.Event
 	// Issue is the key of the issue that follows the plan, or "".
 	Issue string
+	// Pull is zero unless a command has seen a pull request for the plan.
+	Pull event.PullSeen
 	// LastRun is the newest run, live or not.
 	LastRun *Run
 	// LastCommand is the newest run whose Request has a CommandLine.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pawl-run/pawl/cmd/internal/view"
 	"github.com/pawl-run/pawl/orchestrator/status"
+	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/shared/text"
 )
 
@@ -79,4 +80,22 @@ func showOverview(cmd *cobra.Command, _ []string) error {
 	}
 	_, err = fmt.Fprint(cmd.OutOrStdout(), text.Clean(view.Overview(plans)))
 	return err
+}
+
+// misnamed refuses a command line that lacks its first word, such as `pawl retry T` or `pawl --do …`, and names the
+// whole one. Cobra suggests only commands that are spelled alike.
+func misnamed(root *cobra.Command, args []string) error {
+	if _, _, err := root.Find(args); len(args) == 0 || err == nil && args[0] != "--do" {
+		return nil
+	}
+	meant := func(words ...string) error {
+		return fmt.Errorf("unknown command %q; did you mean `%s`?", args[0], shell.Quote(words...))
+	}
+	if args[0] == "do" || args[0] == "--do" {
+		return meant(append([]string{"pawl", "run", "--do"}, args[1:]...)...)
+	}
+	if member, _, _ := root.Find([]string{"task", args[0]}); member.Name() == args[0] {
+		return meant(append([]string{"pawl", "task"}, args...)...)
+	}
+	return nil
 }

@@ -33,6 +33,10 @@ func MainWithWorkers(args []string, connect driver.Connector) int {
 		return driver.ExitDone
 	}
 	root := newRoot()
+	if err := misnamed(root, FromCommand(args)); err != nil {
+		fmt.Fprintln(os.Stderr, "pawl:", text.Clean(err.Error()))
+		return driver.ExitEnvironment
+	}
 	root.PersistentPreRunE = func(cmd *cobra.Command, words []string) error {
 		if err := refuseInSession(cmd, words); err != nil {
 			return err

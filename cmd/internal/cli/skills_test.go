@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
-	"mvdan.cc/sh/v3/shell"
 
 	"github.com/pawl-run/pawl/store/plan"
 )
@@ -45,15 +44,8 @@ func TestSkillsNameOnlyCommandsAndFlagsThatExist(t *testing.T) {
 		require.NotEmpty(t, lines)
 		var named []*cobra.Command
 		for _, line := range lines {
-			words, err := shell.Fields(line, nil)
-			require.NoError(t, err, line)
-			require.Equal(t, "pawl", words[0], line)
-			cmd, rest, err := newRoot().Find(words[1:])
-			require.NoError(t, err, line)
+			cmd := parse(t, line)
 			require.False(t, cmd.HasSubCommands(), line)
-			require.NoError(t, cmd.ParseFlags(rest), line)
-			assert.NoError(t, cmd.ValidateArgs(cmd.Flags().Args()), line)
-			assert.NoError(t, cmd.ValidateFlagGroups(), line)
 			named = append(named, cmd)
 		}
 		for _, flag := range matchesOf("`--([a-z-]+)", content) {

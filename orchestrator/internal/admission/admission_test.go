@@ -162,3 +162,25 @@ func TestARunEndsForItsGravestHold(t *testing.T) {
 	n.NewRound(start, 2)
 	assert.Equal(t, Failures, n.Ending().Cause, "a hold lasts for its round, and a stop for the run")
 }
+
+func TestOnlyABudgetWithNoRoomIsRaised(t *testing.T) {
+	for name, c := range map[string]struct {
+		given       func(night)
+		whole, each plan.Budget
+	}{
+		"there is room":   {given: func(n night) { n.Budget, n.TaskBudget.Time = plan.Budget{Cost: 2, Time: time.Hour}, time.Hour }},
+		"the plan's cost": {given: func(n night) { n.Budget.Cost = 1.5 }, whole: plan.Budget{Cost: 4}},
+		"the plan's time": {given: func(n night) { n.Settings.Budget.Time = time.Second }, whole: plan.Budget{Time: 2 * time.Minute}},
+		"each task's": {
+			given: func(n night) { n.Plan.TaskBudget = plan.Budget{Cost: 1, Time: time.Minute} },
+			each:  plan.Budget{Cost: 4, Time: 2 * time.Minute},
+		},
+		"a task's own": {given: func(n night) { n.TaskBudget.Cost, n.Plan.Task("A").Budget.Cost = 1, 1 }},
+	} {
+		n := newNight(t)
+		n.spend()
+		c.given(n)
+		whole, each := n.Raised([]string{"A", "B"})
+		assert.Equal(t, []plan.Budget{c.whole, c.each}, []plan.Budget{whole, each}, name)
+	}
+}

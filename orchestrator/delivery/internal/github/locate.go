@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -88,6 +89,9 @@ func (p *Place) tokenVariables() []string {
 	}
 }
 
+// ErrNoToken means that neither the environment nor `gh` has one.
+var ErrNoToken = errors.New("there is no token")
+
 func (p *Place) token(ctx context.Context) (string, error) {
 	variables := p.tokenVariables()
 	for _, name := range variables {
@@ -102,5 +106,5 @@ func (p *Place) token(ctx context.Context) (string, error) {
 		debuglog.Hide(token)
 		return token, nil
 	}
-	return "", fmt.Errorf("there is no token for %s; set %s, or run `gh auth login --hostname %[1]s`", p.Host, variables[0])
+	return "", fmt.Errorf("%w for %s; set %s, or run `gh auth login --hostname %[2]s`", ErrNoToken, p.Host, variables[0])
 }
