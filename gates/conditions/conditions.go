@@ -52,14 +52,14 @@ func Checklist(done *state.Task) []journal.Answer {
 	for _, run := range done.Proof {
 		proved = append(proved, "`"+text.Clip(run.Gate.Name(), 80)+"` passed")
 	}
-	logged := "pawl wrote one from the session's report and diff"
+	logged := "pawl wrote the log entry, from the session's report and diff"
 	if done.Work.Hand != nil {
 		logged = "a person wrote one"
 	}
 	if done.Work.OnOwnersWord() {
 		proved = append(proved, "the owner's word: "+done.Work.Hand.Word)
 	}
-	return append(Checked([3]string{text.List(proved, 0), logged, "none is missing"}), done.Work.Answers...)
+	return append(Checked([3]string{text.List(proved, 0), logged, NoneMissing}), done.Work.Answers...)
 }
 
 // shortestAnswer keeps out "yes" and "done".
@@ -130,3 +130,6 @@ func PathsToFind(p *plan.Plan, task *plan.Task, changed []string) (paths []strin
 func Missing(paths []string) string {
 	return fmt.Sprintf("C3 does not hold: the task lists %s, which is not there (create it, or list a glob if it is optional)", text.List(paths, 12))
 }
+
+// NoneMissing is the evidence for the condition that a task's files exist.
+const NoneMissing = "no file that the task lists is missing"

@@ -40,7 +40,7 @@ func Check(ctx context.Context, p *project.Plan, task *plan.Task) ([]journal.Ans
 	} else if task.NeedsPerson() {
 		proved = "the owner closes it with --manual: " + task.Manual
 	}
-	list := conditions.Checked([3]string{proved, "there is one", "none is missing"})
+	list := conditions.Checked([3]string{proved, "the task has a log entry", conditions.NoneMissing})
 	list[0].Status = "open"
 	if problem := unlogged(p, task); problem != "" {
 		list[1].Status, list[1].Evidence = conditions.NotSatisfied, problem

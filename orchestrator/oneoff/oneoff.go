@@ -74,6 +74,9 @@ func Use(ctx context.Context, proj *project.Project, request Request, use func(p
 
 const longestTitle = 72
 
+// testAdvice stands for the acceptance test that the author of a plan would have named. Without one, work is at best green.
+const testAdvice = "If this changes behaviour that no test covers yet, add a test that fails without your change."
+
 // tasksOf gives the tasks no hints, so they run one at a time, in the order in which they were typed.
 func tasksOf(wishes []string) (tasks []*plan.Task, err error) {
 	for i, wish := range wishes {
@@ -86,9 +89,7 @@ func tasksOf(wishes []string) (tasks []*plan.Task, err error) {
 		if task.Title == "" {
 			return nil, errors.New(`--do is empty; say what is to be done, as in --do "Reject empty e-mail addresses"`)
 		}
-		if task.Title != wish {
-			task.Prompt = wish
-		}
+		task.Prompt = wish + "\n\n" + testAdvice
 		tasks = append(tasks, task)
 	}
 	return tasks, nil

@@ -65,7 +65,7 @@ type Controller struct {
 // NewController starts at the configured number, or at resume if that is more.
 func NewController(settings config.Limits, resume int, now time.Time) *Controller {
 	jobs := min(max(settings.StartJobs, resume, settings.MinJobs), settings.MaxJobs)
-	return &Controller{Decision: Decision{jobs, Start, "where a run starts"}, settings: settings, changed: now, pace: settle}
+	return &Controller{Decision: Decision{jobs, Start, "the number that a run starts with"}, settings: settings, changed: now, pace: settle}
 }
 
 // FitInMemory is how many sessions the memory has room for. Those that run are taken to be half way to their peak.

@@ -1,4 +1,5 @@
-// Package demo is the small project of `pawl demo`, and the scripted agent that works on it.
+// Package demo is the small project of `pawl demo`, and the scripted agent that works on it and on the
+// project of docs/tutorial.md.
 package demo
 
 import (
@@ -70,14 +71,18 @@ func Create(ctx context.Context, self string) (string, error) {
 	)
 }
 
-// Agent plays one session. It mends its mistake only if the prompt shows it the test that failed.
+// cues are what a task's prompt must hold for the agent to mend its mistake: the test that failed, or a person's note.
+var cues = map[string]string{
+	"slug": "FAILED TestMake", "minutes": "TestToRead failed before the work", "discount": "before you divide",
+}
+
+// Agent plays one session.
 func Agent(task string, prompt io.Reader, out io.Writer) error {
 	brief, err := io.ReadAll(prompt)
 	if err != nil {
 		return err
 	}
-	failing := map[string]string{"slug": "FAILED TestMake", "minutes": "TestToRead failed before the work"}[task]
-	if failing != "" && strings.Contains(string(brief), failing) {
+	if cue := cues[task]; cue != "" && strings.Contains(string(brief), cue) {
 		task += "-mended"
 	}
 	words, err := unpack(task, ".")
