@@ -80,6 +80,8 @@ type delivery struct {
 	// asked is true once the forge has said which pull request the plan has: pull, which follows what is done to it.
 	asked bool
 	pull  *forge.Pull
+	// otherBase, if set, stands for a base that is no branch here.
+	otherBase string
 }
 
 // deliver runs a step, as the only one on its plan.
@@ -149,7 +151,7 @@ func (s *steps) note(format string, args ...any) {
 
 // base is the branch that the plan started from, here and on the forge.
 func (d *delivery) base() string {
-	return strings.TrimPrefix(cmp.Or(d.Base, d.Store.BaseBranch), d.remote+"/")
+	return strings.TrimPrefix(cmp.Or(d.otherBase, d.Base, d.Store.BaseBranch), d.remote+"/")
 }
 
 func (d *delivery) title() string {

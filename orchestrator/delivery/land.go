@@ -22,11 +22,16 @@ type LandOptions struct {
 	Local bool
 	// Partial lands what is done although other tasks are open.
 	Partial bool
+	// Base is the branch to land on, for a plan whose own base is no branch here.
+	Base string
 }
 
 // Land merges a finished plan into its base, through its pull request if it has one, once the gates pass on the result.
 func Land(ctx context.Context, p *project.Plan, options LandOptions) (Result, error) {
 	return deliver(ctx, p, options.DryRun, func(d *delivery) (err error) {
+		if err := d.useBase(ctx, options.Base); err != nil {
+			return err
+		}
 		require := d.requireSettled
 		if options.Partial {
 			require = d.leaveOpen
@@ -73,6 +78,19 @@ func Land(ctx context.Context, p *project.Plan, options LandOptions) (Result, er
 	})
 }
 
+// useBase refuses another branch than a base that exists, because the plan would go on waiting to land there.
+func (d *delivery) useBase(ctx context.Context, name string) error {
+	if name == "" || name == d.base() {
+		return nil
+	}
+	own, err := d.repo.Resolve(ctx, git.BranchRef(d.base()))
+	if own != "" {
+		return project.Refuse("plan %s lands on its base, %s; --base is for a plan whose base is gone, so leave it out", d.ID, d.base())
+	}
+	d.otherBase = name
+	return err
+}
+
 func (d *delivery) landHere(ctx context.Context) error {
 	base := d.base()
 	onto, err := d.repo.Resolve(ctx, git.BranchRef(base))
@@ -80,7 +98,8 @@ func (d *delivery) landHere(ctx context.Context) error {
 		return err
 	}
 	if onto == "" {
-		return project.Refuse("the plan's base %s is no branch here; make it, or correct `base` in %s", base, d.Source.Name)
+		return project.Refuse("the plan's base %s is no branch here; make it, name another with `pawl land %s --base BRANCH`, "+
+			"or correct `base` in %s", base, d.ID, d.Source.Name)
 	}
 	commit, _, err := d.provedMerge(ctx, onto, base)
 	if err != nil {

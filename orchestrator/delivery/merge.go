@@ -3,15 +3,13 @@ package delivery
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/pawl-run/pawl/gates/proof"
+	"github.com/pawl-run/pawl/orchestrator/internal/branch"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/shared/git"
-	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
-	"github.com/pawl-run/pawl/store/plan"
 )
 
 func (d *delivery) heldRefs() string { return journal.HeldRefs(d.ID, "land") }
@@ -35,7 +33,11 @@ func (d *delivery) provedMerge(ctx context.Context, onto, name string) (commit, 
 	if err != nil {
 		return "", "", err
 	}
-	return merged.Commit, merged.Tree, d.prove(ctx, merged, d.Branch()+" merged with "+name, d.mend())
+	cure := d.mend()
+	if behind, _ := d.repo.IsAncestor(ctx, onto, d.Store.Tip()); behind {
+		cure = fmt.Sprintf("%s has not moved, and `%s` finds what broke it", name, d.Continuation())
+	}
+	return merged.Commit, merged.Tree, d.prove(ctx, merged, d.Branch()+" merged with "+name, cure)
 }
 
 func (d *delivery) merge(ctx context.Context, repo *git.Repo, onto, name string) (proof.Checkout, error) {
@@ -62,40 +64,14 @@ func (d *delivery) merge(ctx context.Context, repo *git.Repo, onto, name string)
 	return merged, nil
 }
 
-// requireNothingComesBack refuses where the plan's branch took commits from its base that the base has dropped since.
-// A base that was only rebased still has their changes, and one on a forge may just not have been pushed to.
 func (d *delivery) requireNothingComesBack(ctx context.Context, repo *git.Repo, onto, name string) error {
-	taken := []string{d.Store.Start()}
-	for _, added := range d.Store.Added {
-		if added.Kind == plan.Update {
-			taken = append(taken, added.Merges)
-		}
+	withdrawn, err := (&branch.Branch{Repo: repo, Plan: d.Plan.Plan}).Withdrawn(ctx, d.Store.State, d.base(), onto, name)
+	if err != nil || len(withdrawn.Commits) == 0 {
+		return err
 	}
-	for _, commit := range slices.Backward(taken) {
-		if repo.Contains(ctx, d.base(), commit) || !repo.Contains(ctx, d.Branch(), commit) {
-			continue
-		}
-		dropped, err := repo.Unmatched(ctx, onto, commit)
-		if err != nil {
-			return fmt.Errorf("compare %s with %s: %w", d.Branch(), name, err)
-		}
-		if len(dropped) == 0 {
-			continue
-		}
-		tree, conflicts, err := repo.Merge(ctx, onto, commit)
-		if err != nil {
-			return err
-		}
-		if same, err := repo.Tree(ctx, onto); err != nil {
-			return err
-		} else if tree == same && len(conflicts) == 0 {
-			continue // They were squashed.
-		}
-		return project.Refuse("%s no longer has %s, on which %s was built, and landing would bring that back, so nothing was moved; "+
-			"take it out with `%s`, switch away from the branch, and `%s`", name, text.List(dropped, 3), d.Branch(),
-			shell.Quote("git", "rebase", "--onto", name, git.Short(commit), d.Branch()), d.Continuation("--adopt"))
-	}
-	return nil
+	return project.Refuse("%s no longer has %s, on which %s was built, and landing would bring that back, so nothing was moved; "+
+		"take it out with `%s`, switch away from the branch, and `%s`",
+		name, text.List(withdrawn.Commits, 3), d.Branch(), withdrawn.Rebase, d.Continuation("--adopt"))
 }
 
 func (d *delivery) commitMerge(ctx context.Context, tree string, parents ...string) (string, error) {

@@ -56,7 +56,7 @@ func (d *delivery) requireProvedBranch(ctx context.Context) error {
 		return project.Refuse("nothing has landed on %s yet; `%s` comes first", d.Branch(), d.Continuation())
 	}
 	if d.base() == "" {
-		return project.Refuse(`plan %s was started on no branch; name the one that it goes into with base = "…" in %s`,
+		return project.Refuse(`plan %s was started on no branch; name the one that it goes into with --base, or with base = "…" in %s`,
 			d.ID, d.Source.Name)
 	}
 	if _, err := branch.NextParent(ctx, d.Plan); err != nil {

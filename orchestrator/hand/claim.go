@@ -84,7 +84,7 @@ func checkWord(p *project.Plan, task *plan.Task, claim Claim) error {
 
 // unlogged says why C2 does not hold, or is "".
 func unlogged(p *project.Plan, task *plan.Task) string {
-	if now := p.Store.Task(task.ID); now.LastLog != nil && now.LastLog.Seq > now.TakenUp {
+	if p.Store.Task(task.ID).Logged() {
 		return ""
 	}
 	return fmt.Sprintf(`no log entry names the task since it started; `+

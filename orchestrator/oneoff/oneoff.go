@@ -2,6 +2,7 @@
 package oneoff
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/orchestrator/status"
 	"github.com/pawl-run/pawl/shared/git"
+	"github.com/pawl-run/pawl/shared/paths"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
@@ -41,33 +43,34 @@ func Use(ctx context.Context, proj *project.Project, request Request, use func(p
 		return err
 	}
 	source, earlier := underWay(ctx, proj, wanted)
-	if earlier == nil {
-		if source, err = freePlace(ctx, proj, wanted[0].Title); err != nil {
-			return err
-		}
-	}
 	made, err := request.plan(ctx, proj, wanted, earlier)
 	if err != nil {
 		return err
 	}
 	content := plan.Format(made)
-	if parsed, problems := plan.Parse(plan.Source{ID: source.ID, Name: "--check"}, content, plan.Options{}); parsed == nil {
+	if parsed, problems := plan.Parse(plan.Source{Name: "--check"}, content, plan.Options{}); parsed == nil {
 		return fmt.Errorf("%s; correct --check", problems.Errors()[0].Message)
 	}
-	if request.DryRun {
+	if earlier != nil {
+		request.Say(fmt.Sprintf("continuing plan %s, which has %s", source.ID, text.Count(len(made.Tasks), "task")))
+	} else if source, err = freePlace(ctx, proj, wanted[0].Title, !request.DryRun); err != nil {
+		return err
+	}
+	switch {
+	case request.DryRun:
 		scratch, err := os.MkdirTemp("", "pawl-dry-run-")
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(scratch)
 		source.Path = filepath.Join(scratch, filepath.Base(source.Path))
-	} else if earlier == nil {
+	case earlier == nil:
 		defer forgetUnlessRun(proj, source)
+	case bytes.Equal(plan.Format(earlier), content), journal.DirOf(proj.Repo.CommonDir, source.ID).Running():
+		return use(source) // A second run is refused, and must not change the gates of the first.
 	}
-	if request.DryRun || earlier == nil || string(plan.Format(earlier)) != string(content) {
-		if err := plan.Write(source, content); err != nil {
-			return fmt.Errorf("write the plan %s: %w", source.Name, err)
-		}
+	if err := plan.Write(source, content); err != nil {
+		return fmt.Errorf("write the plan %s: %w", source.Name, err)
 	}
 	return use(source)
 }
@@ -110,20 +113,30 @@ func underWay(ctx context.Context, proj *project.Project, wanted []*plan.Task) (
 }
 
 // freePlace names a plan after the first words of a title, with a number if a plan or a branch has that name.
-func freePlace(ctx context.Context, proj *project.Project, title string) (plan.Source, error) {
+// To claim the name it makes the plan's folder, which only one of two runs that start together can do.
+func freePlace(ctx context.Context, proj *project.Project, title string, claim bool) (plan.Source, error) {
 	taken := journal.Known(proj.Repo.CommonDir)
 	for _, source := range proj.Sources() {
 		taken = append(taken, source.ID)
 	}
 	stem := cmp.Or(plan.IDFor(title), "task")
 	for id, n := stem, 2; ; id, n = fmt.Sprint(stem, "-", n), n+1 {
-		source := proj.OneOff(id)
-		_, err := os.Stat(source.Path) // A file with no journal is that of a run which is just starting.
-		if err == nil || slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, id) }) {
+		branch, err := proj.Repo.Resolve(ctx, git.BranchRef((&plan.Plan{ID: id}).Branch()))
+		if err != nil {
+			return plan.Source{}, err
+		}
+		if branch != "" || slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, id) }) {
 			continue
 		}
-		branch, err := proj.Repo.Resolve(ctx, git.BranchRef((&plan.Plan{ID: id}).Branch()))
-		if err != nil || branch == "" {
+		source := proj.OneOff(id)
+		if !claim {
+			return source, nil
+		}
+		folder := filepath.Dir(source.Path)
+		if err := paths.MakeFolders(filepath.Dir(folder)); err != nil {
+			return source, err
+		}
+		if err := os.Mkdir(folder, 0o700); !errors.Is(err, os.ErrExist) {
 			return source, err
 		}
 	}

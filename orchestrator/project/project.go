@@ -108,7 +108,18 @@ func (p *Project) Locate(arg string) (plan.Source, error) {
 	}
 	source, err := plan.Locate(p.Repo.Root, p.cwd, arg)
 	if err == nil {
-		return p.withOwnJournal(source), nil
+		source = p.withOwnJournal(source)
+	}
+	// An id that pawl has given out outranks a file that only looks like it, as ruff.toml does like the plan ruff.
+	if info, notFile := os.Stat(filepath.Join(p.cwd, arg)); arg != source.ID && (notFile != nil || info.IsDir()) &&
+		slices.Contains(journal.Known(p.Repo.CommonDir), arg) {
+		sources := p.Sources()
+		if i := slices.IndexFunc(sources, func(s plan.Source) bool { return s.ID == arg }); i >= 0 {
+			return sources[i], nil
+		}
+	}
+	if err == nil {
+		return source, nil
 	}
 	if !errors.Is(err, plan.ErrNotFound) {
 		return source, err

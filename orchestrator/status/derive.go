@@ -89,6 +89,7 @@ func (s *Plan) describe(p *plan.Plan, st *state.State, task *plan.Task, heldBy s
 		t.blockedByPawl = now.BlockedBy == journal.Pawl
 	case state.ByHand:
 		t.Status, t.Reason = Doing, "by hand, since "+now.Since.Local().Format("Jan 2 15:04")
+		t.logged = now.Logged()
 	case state.Dropped:
 		t.Status, t.Reason = Dropped, now.DropReason
 	default:

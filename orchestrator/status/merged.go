@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pawl-run/pawl/gates/proof"
+	"github.com/pawl-run/pawl/orchestrator/internal/branch"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/shared/git"
 )
@@ -18,36 +19,49 @@ func (s *Plan) compareWithBase(ctx context.Context, p *project.Plan) {
 	if len(p.Store.Steps) == 0 {
 		return
 	}
-	ref := git.BranchRef(name)
-	base, err := repo.Resolve(ctx, ref)
-	if err != nil || base == "" {
-		// With no branch to land on, the user merges it into the one that they are on.
-		current, _ := repo.CurrentBranch(ctx)
-		if current != s.Branch {
-			s.Merged, _ = repo.IsAncestor(ctx, s.Tip, "HEAD")
-		}
-		return
-	}
 	s.target = name
+	base, _ := repo.Resolve(ctx, git.BranchRef(name))
+	if s.baseGone = base == ""; s.baseGone {
+		// The branch that is checked out stands in for it.
+		if s.target, _ = repo.CurrentBranch(ctx); s.target == s.Branch {
+			s.target = ""
+			return
+		}
+		base, _ = repo.Resolve(ctx, "HEAD")
+	}
 	if s.Merged, _ = repo.IsAncestor(ctx, s.Tip, base); s.Merged || !s.settled() || s.Tip == s.Start {
 		return
 	}
 	// A squash leaves the tip out of the base's history. That of `pawl land` names it, and any other brings its changes.
-	if s.Merged = repo.Mentions(ctx, s.Start, ref, "Pawl-Proved: "+s.Tip) || hadTree(ctx, p, ref); s.Merged {
+	if s.Merged = repo.Mentions(ctx, s.Start, base, "Pawl-Proved: "+s.Tip) || hadTree(ctx, p, base); !s.Merged {
+		s.tryMerge(ctx, p, base)
+	}
+}
+
+// tryMerge merges the tip into a commit of the target, and keeps nothing of that.
+func (s *Plan) tryMerge(ctx context.Context, p *project.Plan, base string) {
+	scratch, discard, err := p.Project.Repo.Scratch()
+	if err != nil {
 		return
 	}
-	tree, conflicts, moved := trialMerge(ctx, repo, base, s.Tip)
-	if !moved {
+	defer discard()
+	tree, conflicts, err := scratch.Merge(ctx, base, s.Tip)
+	if err != nil {
 		return
 	}
-	baseTree, _ := repo.Tree(ctx, base)
-	s.Merged = !conflicts && tree == baseTree
-	s.clashes = conflicts || !s.Merged && proof.New(p.Plan, proof.Options{}).SeenRedOn(p.Store.State, tree)
+	baseTree, _ := scratch.Tree(ctx, base)
+	s.behind, _ = scratch.IsAncestor(ctx, base, s.Tip)
+	if s.Merged = !s.behind && len(conflicts) == 0 && tree == baseTree; s.Merged || s.target == "" {
+		return
+	}
+	s.clashes = len(conflicts) > 0 || proof.New(p.Plan, proof.Options{}).SeenRedOn(p.Store.State, tree)
+	withdrawn, _ := (&branch.Branch{Repo: scratch, Plan: p.Plan}).Withdrawn(ctx, p.Store.State, s.target, base, s.target)
+	s.rebase = withdrawn.Rebase
 }
 
 // hadTree reports whether a base was once just what the plan's tip is. The journal knows that even if git has lost the tip.
-func hadTree(ctx context.Context, p *project.Plan, baseRef string) bool {
-	since, _ := p.Project.Repo.History(ctx, p.Store.Start(), baseRef)
+func hadTree(ctx context.Context, p *project.Plan, base string) bool {
+	since, _ := p.Project.Repo.History(ctx, p.Store.Start(), base)
 	tip := p.Store.Steps[len(p.Store.Steps)-1]
 	return slices.ContainsFunc(since, func(commit git.Commit) bool { return commit.Tree == tip.Tree })
 }
@@ -62,16 +76,5 @@ func localBase(p *project.Plan) string {
 	return strings.TrimPrefix(base, cmp.Or(settings.GitHub.Remote, "origin")+"/")
 }
 
-// trialMerge merges a tip into a base that has moved on, and keeps nothing of that. Moved is false if it has not, or if git fails.
-func trialMerge(ctx context.Context, repo *git.Repo, base, tip string) (tree string, conflicts, moved bool) {
-	if behind, err := repo.IsAncestor(ctx, base, tip); err != nil || behind {
-		return "", false, false
-	}
-	scratch, discard, err := repo.Scratch()
-	if err != nil {
-		return "", false, false
-	}
-	defer discard()
-	tree, paths, err := scratch.Merge(ctx, base, tip)
-	return tree, len(paths) > 0, err == nil
-}
+// MergedInto names the branch that has the plan's work, if it is Merged.
+func (s *Plan) MergedInto() string { return cmp.Or(s.target, "HEAD") }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pawl-run/pawl/orchestrator/driver"
 	"github.com/pawl-run/pawl/shared/git"
@@ -67,7 +68,9 @@ func (s *Plan) remedy(t Task) Step {
 	case t.Fenced && t.Status == Failed:
 		return Step{Widening(s.ID, t.ID), "let it change those files, and land its saved work"}
 	case t.blockedByPawl:
-		return Step{s.Continuation, "once what blocks " + t.ID + " is mended"}
+		return s.run("once what blocks " + t.ID + " is mended")
+	case t.obsolete:
+		return Step{shell.Quote("pawl", "task", "drop", s.ID, t.ID, "--reason", "The base has dropped that commit"), ""}
 	case t.Undone:
 		return Step{retry, "have it done anew, or give it up with task drop"}
 	case t.Status == Blocked:
@@ -91,7 +94,7 @@ func (s *Plan) startSteps() (steps []Step) {
 		steps = append(steps, Step{"pawl approve " + s.ID, "once you have read the draft"})
 	}
 	if s.Lifecycle == journal.OnHold && (!s.settled() || len(s.runSteps()) > 0) {
-		steps = append(steps, Step{"pawl activate " + s.ID, "end its pause"})
+		steps = append(steps, Step{"pawl activate " + s.ID, "end its pause, and list it in CLAUDE.md or AGENTS.md"})
 	}
 	if len(s.Tasks) == 0 {
 		steps = append(steps, Step{"pawl task add --help", "it has no tasks yet"})
@@ -123,40 +126,69 @@ func (s *Plan) taskSteps() (steps []Step) {
 		}
 	}
 	if byHand := s.With(Doing); len(byHand) > 0 {
-		steps = append(steps, Step{"pawl task check " + s.ID + " " + byHand[0].ID, "see what it takes to close the task that you took up"})
+		steps = append(steps, s.closeByHand(byHand[0]))
 	}
 	return steps
 }
 
+func (s *Plan) closeByHand(t Task) Step {
+	if t.logged {
+		return Step{"pawl task done " + s.ID + " " + t.ID, "in the folder where you did it"}
+	}
+	return Step{
+		shell.Quote("pawl", "log", s.ID, "--task", t.ID, "--what", "Finished: "+t.Title),
+		"when you have finished the task that you took up",
+	}
+}
+
 func (s *Plan) runSteps() []Step {
-	step, last := Step{Command: s.Continuation}, s.LastRun
+	step, needed := s.runStep()
+	switch {
+	case !needed:
+		return nil
+	case s.leave != "" && strings.HasPrefix(step.Command, "pawl run "):
+		return []Step{{s.leave, "pawl never moves a branch that is checked out"}, step}
+	}
+	return []Step{step}
+}
+
+func (s *Plan) runStep() (_ Step, needed bool) {
+	last := s.LastRun
 	switch {
 	case s.Lifecycle.Over():
-		return nil
+		return Step{}, false
 	case s.repair != nil:
-		return []Step{*s.repair}
+		return *s.repair, true
 	case s.finished():
-		return nil
+		return Step{}, false
+	case s.rebase != "":
+		return Step{s.rebase, "take out what " + s.target + " has dropped, which landing would bring back"}, true
 	case len(s.Broken) > 0:
-		step = Step{s.continueWith("--mend"), "add a task that mends what is red"}
+		return s.run("add a task that mends what is red", "--mend"), true
 	case s.settled() && s.CutShort():
-		step.Purpose = "its closing checks were cut short"
-	case s.settled() && s.clashes:
-		step = Step{s.continueWith("--update"), "merge " + s.Base + ", which has moved, and mend what that breaks"}
+		return s.run("its closing checks were cut short"), true
+	case s.clashes && s.behind:
+		return s.run("find what broke the gate that fails on its tip"), true
+	case s.clashes && !s.baseGone:
+		return s.run("merge "+s.target+", which has moved, and mend what that breaks", "--update"), true
 	case s.settled():
-		return nil
+		return Step{}, false
 	case len(s.raised) > 0:
-		step = Step{s.continueWith(s.raised...), "go on with twice the budget that ran out"}
+		return s.run("go on with twice the budget that ran out", s.raised...), true
 	case last == nil:
 	case last.Exit == driver.ExitBudget, last.Exit == driver.ExitEnvironment,
 		last.Exit == driver.ExitNo && last.Stopped != "" && len(s.With(Failed)) == 0:
-		step.Purpose = "once what stopped it is mended"
+		return s.run("once what stopped it is mended"), true
 	}
-	if s.checkedOut {
-		leave := Step{shell.Quote("git", "switch", cmp.Or(s.target, "--detach")), "pawl never moves a branch that is checked out"}
-		return []Step{leave, step}
+	return s.run(""), true
+}
+
+// run is the continuation. The journal keeps no secret of its flags, so the shell must have those.
+func (s *Plan) run(purpose string, flags ...string) Step {
+	if len(s.unset) > 0 {
+		purpose = strings.TrimSuffix("first export "+text.List(s.unset, 0)+", which the journal does not keep; "+purpose, "; ")
 	}
-	return []Step{step}
+	return Step{s.continueWith(flags...), purpose}
 }
 
 func (s *Plan) readSteps() []Step {
@@ -167,9 +199,9 @@ func (s *Plan) readSteps() []Step {
 	case s.Tip == s.Start:
 		return []Step{{"pawl report " + s.ID, "nothing had to land"}}
 	case s.tipMissing:
-		return []Step{{"pawl report " + s.ID, "read what landed, which is merged into " + s.Base}}
+		return []Step{{"pawl report " + s.ID, "read what landed, which is merged into " + s.MergedInto()}}
 	case s.Merged:
-		return []Step{{log + git.Short(s.Tip), "read what landed, which is merged into " + s.Base}}
+		return []Step{{log + git.Short(s.Tip), "read what landed, which is merged into " + s.MergedInto()}}
 	default:
 		return []Step{{log + s.Branch, "read what landed"}}
 	}
@@ -177,14 +209,16 @@ func (s *Plan) readSteps() []Step {
 
 func (s *Plan) landSteps() []Step {
 	hasWork := s.proved() && s.Tip != s.Start && !s.Merged
-	sound := len(s.Broken) == 0 && s.Stale == nil && s.Moved == "" && !s.clashes
+	sound := len(s.Broken) == 0 && s.Stale == nil && s.Moved == "" && s.rebase == "" && (!s.clashes || s.baseGone)
 	switch {
 	case !hasWork || !sound || s.Lifecycle == journal.Abandoned:
 		return nil
 	case !s.settled() && len(s.With(Failed))+len(s.With(Blocked)) == 0:
 		return nil
+	case s.target == "" && s.pull.Stage == "" && s.behind:
+		return []Step{{"git merge --ff-only " + s.Branch, "you are on no branch, so take HEAD to the gated commit"}}
 	case s.target == "" && s.pull.Stage == "":
-		return []Step{{"git merge " + s.Branch, "the plan has no base branch here to land on"}}
+		return []Step{{"git branch", "the plan has no base here, so switch to the branch that it should land on"}}
 	}
 	return []Step{s.landStep()}
 }
@@ -192,6 +226,9 @@ func (s *Plan) landSteps() []Step {
 // landStep goes by the pull request as it was last seen. If that has changed, the command says so, and records it.
 func (s *Plan) landStep() Step {
 	land, isOpen := "pawl land "+s.ID, s.pull.Stage == journal.PullDraft || s.pull.Stage == journal.PullReady
+	if s.baseGone && s.pull.Stage == "" {
+		land = shell.Quote("pawl", "land", s.ID, "--base", s.target)
+	}
 	switch {
 	case isOpen && s.pull.Head != s.Tip:
 		return Step{"pawl submit " + s.ID, "bring its pull request up to date"}
@@ -202,7 +239,7 @@ func (s *Plan) landStep() Step {
 	case s.pull.Stage == journal.PullClosed:
 		return Step{land + " --local", "merge it here, as its pull request was closed"}
 	}
-	return Step{land, "merge it into " + s.Base + ", if the gates pass on the result"}
+	return Step{land, "merge it into " + cmp.Or(s.target, s.Base) + ", if the gates pass on the result"}
 }
 
 // settled reports whether every task is done or dropped.

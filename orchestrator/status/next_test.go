@@ -40,7 +40,10 @@ func TestWhichCommandsComeNext(t *testing.T) {
 			Blocked, func(s *Plan) { s.Tasks[1].Manual, s.Tasks[1].manual = true, "Read it" },
 			[]string{next + "pawl task done shop B --manual 'Checked as the plan says: Read it' --by owner", run, read, part},
 		},
-		"a person has a task": {Doing, func(*Plan) {}, []string{next + "pawl task check shop B", run, read}},
+		"a person has a task": {
+			Doing, func(s *Plan) { s.Tasks[1].Title = "Bill" }, []string{next + "pawl log shop --task B --what 'Finished: Bill'", run, read},
+		},
+		"and has logged it": {Doing, func(s *Plan) { s.Tasks[1].logged = true }, []string{next + "pawl task done shop B", run, read}},
 		"one failed, and another can start": {
 			Failed, func(s *Plan) { s.Tasks[0].Status = Todo }, []string{logs, retry, next + run},
 		},
@@ -51,11 +54,11 @@ func TestWhichCommandsComeNext(t *testing.T) {
 		"nothing had to land": {Done, func(s *Plan) { s.Tip = s.Start }, []string{"pawl report shop"}},
 		"the tip is red":      {Done, func(s *Plan) { s.Broken = []Breakage{{}} }, []string{next + run + " --mend", read}},
 		"the base clashes":    {Done, func(s *Plan) { s.clashes = true }, []string{next + run + " --update", read}},
-		"there is no base":    {Done, func(s *Plan) { s.target = "" }, []string{read, next + "git merge pawl/shop"}},
+		"there is no base":    {Done, func(s *Plan) { s.baseGone = true }, []string{read, next + land + " --base main"}},
 		"a budget ran out": {
 			Todo, func(s *Plan) { s.raised = []string{"--max-cost=4"} }, []string{next + run + " --max-cost=4", read},
 		},
-		"the branch is checked out": {Todo, func(s *Plan) { s.checkedOut = true }, []string{next + "git switch main", run, read}},
+		"the branch is checked out": {Todo, func(s *Plan) { s.leave = "git switch main" }, []string{next + "git switch main", run, read}},
 		"a task has no proof":       {Todo, func(s *Plan) { s.unproved = true }, []string{next + "pawl validate shop", run, read}},
 		"a gate is stale": {
 			Done, func(s *Plan) { s.Stale = &StaleGate{Gate: "G1"} }, []string{next + "pawl gate verify shop G1", read},
@@ -76,10 +79,11 @@ func TestWhichCommandsComeNext(t *testing.T) {
 		"its pull request was closed": {Done, pull(journal.PullClosed, "tip"), []string{read, next + land + " --local"}},
 	} {
 		s := Plan{
-			ID: "shop", Branch: "pawl/shop", Start: "start", Tip: "tip", Continuation: run, target: "main",
+			ID: "shop", Branch: "pawl/shop", Start: "start", Tip: "tip", Continuation: run,
 			LastRun: &Run{Ended: time.Unix(1, 0)}, Tasks: []Task{{ID: "A", Status: Done}, {ID: "B", Status: c.second}},
-			continueWith: func(flags ...string) string { return run + " " + strings.Join(flags, " ") },
 		}
+		s.target = "main"
+		s.continueWith = func(flags ...string) string { return strings.Join(append([]string{run}, flags...), " ") }
 		c.change(&s)
 		s.advise()
 		var commands []string

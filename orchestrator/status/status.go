@@ -64,20 +64,9 @@ type Plan struct {
 	repair *Step
 	// tipMissing is true if the repository no longer has the commit Tip.
 	tipMissing bool
-	// target is the local branch on which the plan would land, or "" if there is none.
-	target string
 	// pull is the plan's pull request, as a command last saw it.
 	pull event.PullSeen
-	// clashes is true if the merge with the target has a conflict, or was seen to fail a gate.
-	clashes bool
-	// checkedOut is true if the user is on the plan's branch.
-	checkedOut bool
-	// unproved is true if a run would refuse the plan for a task that nothing proves.
-	unproved bool
-	// raised are the flags that lift the budgets which have run out.
-	raised []string
-	// continueWith is the Continuation with other flags.
-	continueWith func(flags ...string) string
+	obstacles
 }
 
 // Spend is what sessions have consumed.
@@ -149,6 +138,10 @@ type Task struct {
 	manual string
 	// blockedByPawl is true of a block that the next run lifts, to see whether its cause is mended.
 	blockedByPawl bool
+	// obsolete is true of an update to a commit that the base has dropped.
+	obsolete bool
+	// logged is true if a log entry names the task since a person took it up.
+	logged bool
 }
 
 // Message is what a session said to another task, or to the owner if To is empty.

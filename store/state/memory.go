@@ -130,3 +130,6 @@ func (m *Memory) decide(e event.Decided, at stamp) {
 	}
 	m.Decisions = append(m.Decisions, &Decision{Decision: e.Decision, Origin: at.origin(e.By, e.Task)})
 }
+
+// Logged reports whether a log entry names the task since it was last taken up.
+func (t *Task) Logged() bool { return t.LastLog != nil && t.LastLog.Seq > t.TakenUp }

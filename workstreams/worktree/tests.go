@@ -20,7 +20,7 @@ func TestCommand(ctx context.Context, repo *git.Repo, commit string) (command, f
 		return "", "", fmt.Errorf("look for the project's test command: %w", err)
 	}
 	blobs := git.Blobs(entries)
-	found := infer.FindTests(checkoutOf(repo, entries, func(path string) string {
+	found, unclear := infer.FindTests(checkoutOf(repo, entries, func(path string) string {
 		if blobs[path] == "" {
 			return ""
 		}
@@ -30,6 +30,9 @@ func TestCommand(ctx context.Context, repo *git.Repo, commit string) (command, f
 	}))
 	if err != nil {
 		return "", "", fmt.Errorf("look for the project's test command: %w", err)
+	}
+	if unclear != nil {
+		return "", "", unclear
 	}
 	if len(found) == 0 {
 		return "", "", fmt.Errorf("found no test command in the files of commit %s", git.Short(commit))

@@ -75,10 +75,11 @@ func showOverview(cmd *cobra.Command, _ []string) error {
 	if err := cmd.Context().Err(); err != nil {
 		return err
 	}
-	if len(plans) == 0 {
+	objectives := status.OpenObjectives(proj, plans)
+	if len(plans)+len(objectives) == 0 {
 		return cmd.Help()
 	}
-	_, err = fmt.Fprint(cmd.OutOrStdout(), text.Clean(view.Overview(plans)))
+	_, err = fmt.Fprint(cmd.OutOrStdout(), text.Clean(view.Overview(plans, objectives)))
 	return err
 }
 

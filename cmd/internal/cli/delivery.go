@@ -65,6 +65,7 @@ func landCommand() *cobra.Command {
 			return result, err
 		})
 	cmd.Example = "  pawl land\n  pawl land export --partial"
+	cmd.Flags().StringVar(&options.Base, "base", "", "the `BRANCH` to land on, if the plan's own base is gone")
 	cmd.Flags().BoolVar(&options.Local, "local", false, "merge here, whatever pull request there is")
 	cmd.Flags().BoolVar(&options.Partial, "partial", false, "merge what is done, although other tasks are open or failed")
 	return cmd

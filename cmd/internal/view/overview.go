@@ -14,8 +14,11 @@ const mostFinished = 3
 
 // Overview says where each plan stands, and what to type next. A command has its line to itself, as not every shell
 // takes a comment.
-func Overview(plans []status.Plan) string {
+func Overview(plans []status.Plan, objectives []string) string {
 	var open, finished page
+	for _, id := range objectives {
+		open.line("Objective %s has nodes to come\n  Next:\n    pawl objective next %[1]s\n", id)
+	}
 	count := 0
 	for _, s := range plans {
 		if s.NextStep != nil {
@@ -29,7 +32,7 @@ func Overview(plans []status.Plan) string {
 	if count > mostFinished {
 		finished.line("`pawl list` shows %s.", text.Count(count-mostFinished, "other finished plan"))
 	}
-	if count == len(plans) {
+	if open.Len() == 0 {
 		finished.heading("Nothing is left to do. `pawl --help` shows how to start more work.")
 	}
 	return strings.TrimRight(open.String()+finished.String(), "\n") + "\n"
@@ -91,7 +94,7 @@ func ending(s status.Plan) string {
 	case s.Lifecycle == journal.Abandoned:
 		return "abandoned"
 	case s.Merged:
-		return "merged into " + s.Base
+		return "merged into " + s.MergedInto()
 	}
 	return "nothing had to land"
 }

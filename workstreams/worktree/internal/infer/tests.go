@@ -1,12 +1,16 @@
 package infer
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/pawl-run/pawl/shared/lazy"
 	"github.com/pawl-run/pawl/shared/shell"
+	"github.com/pawl-run/pawl/shared/text"
 )
 
 // Tests is how one project's tests are run, in a worktree that its Steps have set up.
@@ -23,8 +27,9 @@ type runner func(c Checkout, dir string) Tests
 var (
 	// entryPoints are a project's own word on how it is tested, so the first that applies stands for all its languages.
 	entryPoints = []runner{
-		whereMatches("Makefile", `(?m)^test *:($|[^=])`, "make test"),
-		whereMatches("justfile", `(?m)^@?test( [^:\n]*)?:($|[^=])`, "just test"),
+		makeTarget("test"),
+		// A parameter with neither a star nor a default would need an argument.
+		whereMatches("justfile Justfile .justfile", `(?m)^@?test( +(\*\S+|\S+=\S+))* *:($|[^=])`, "just test"),
 	}
 	// languages can be mixed in one folder, and a task may touch any of them, so all that apply are run.
 	languages = []runner{
@@ -39,10 +44,10 @@ var (
 	}
 	// lastResorts serve where nothing else does: their files are also found in projects that are tested otherwise.
 	lastResorts = []runner{
-		whereMatches("Makefile", `(?m)^check *:($|[^=])`, "make check"),
+		makeTarget("check"),
 		whereMatches("Rakefile", `(?i)test`, "bundle exec rake test"),
 	}
-	isManifest = oneOf("Makefile", "justfile", "go.mod", "Cargo.toml", "package.json", "mix.exs", "Package.swift", ".rspec")
+	isManifest = oneOf(strings.Fields(makefiles + " justfile go.mod Cargo.toml package.json mix.exs Package.swift .rspec")...)
 )
 
 // maxSideTests is where a repository is a collection of projects, of which a task probably means only one.
@@ -50,9 +55,12 @@ const maxSideTests = 5
 
 // FindTests returns those of the project at the top of the repository. Where that has none, it returns those of the
 // outermost projects in subfolders. An entry point whose program is missing gives way to the languages' own commands.
-func FindTests(c Checkout) []Tests {
+func FindTests(c Checkout) ([]Tests, error) {
+	if manifest := c.first(".", "package.json"); manifest != "" && !json.Valid([]byte(c.Read(manifest))) {
+		return nil, errors.New("package.json is not valid JSON, so its test command cannot be read")
+	}
 	if found := c.testsIn("."); len(found) > 0 {
-		return found
+		return found, nil
 	}
 	var found []Tests
 	var tested []string
@@ -72,12 +80,13 @@ func FindTests(c Checkout) []Tests {
 		}
 	}
 	if len(tested) > maxSideTests {
-		return nil
+		return nil, fmt.Errorf("found no test command at the top of the repository, and too many projects to test them all: %s",
+			text.List(tested, maxSideTests+1))
 	}
 	if len(found) == 0 {
-		return c.applying([]runner{loosePythonTests}, ".")
+		return c.applying([]runner{loosePythonTests}, "."), nil
 	}
-	return found
+	return found, nil
 }
 
 func (c Checkout) testsIn(dir string) []Tests {
@@ -101,15 +110,33 @@ func (c Checkout) applying(runners []runner, dir string) (found []Tests) {
 	return found
 }
 
-func whereMatches(name, pattern, command string) runner {
+// whereMatches looks at the first of some files, whose names have spaces between them.
+func whereMatches(names, pattern, command string) runner {
 	content := lazy.Regexp(pattern)
 	program, _, _ := strings.Cut(command, " ")
 	return func(c Checkout, dir string) Tests {
-		file := c.first(dir, name)
+		file := c.first(dir, strings.Fields(names)...)
 		if file == "" || !content().MatchString(c.Read(file)) {
 			return Tests{}
 		}
 		return Tests{Command: command, Program: program, From: file}
+	}
+}
+
+// makefiles are in the order in which make looks for them.
+const makefiles = "GNUmakefile makefile Makefile"
+
+// makeTarget passes over a target that is named like a file or folder and is not phony: make would find it up to date,
+// run nothing, and succeed.
+func makeTarget(target string) runner {
+	rule := whereMatches(makefiles, `(?m)^([\w.-]+ +)*`+target+`( +[\w.-]+)* *::?($|[^:=])`, "make "+target)
+	phony := lazy.Regexp(`(?m)^\.PHONY *:(.*\\\r?\n)*(.*\s)?` + target + `(\s|$)`)
+	return func(c Checkout, dir string) Tests {
+		tests := rule(c, dir)
+		if len(c.below(path.Join(dir, target))) > 0 && !phony().MatchString(c.Read(tests.From)) {
+			return Tests{}
+		}
+		return tests
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestWhichCommandRunsTheTests(t *testing.T) {
@@ -51,12 +52,28 @@ func TestWhichCommandRunsTheTests(t *testing.T) {
 			files{"api/go.mod api/tools/go.mod examples/go.mod": "", "web/package.json": tested},
 			"", "(cd ./api && go test ./...) && (cd ./web && npm test)",
 		},
-		"a collection": {files{"a/go.mod b/go.mod c/go.mod d/go.mod e/go.mod f/go.mod": ""}, "", ""},
+		"make would run nothing":    {files{"go.mod test/a.go": "", "Makefile": ".PHONY: test-all\ntest:\n"}, "", "go test ./..."},
+		"a phony target":            {files{"go.mod test/a.go": "", "Makefile": ".PHONY: a \\\n\ttest\ntest:\n"}, "", "make test"},
+		"one rule for two targets":  {files{"GNUmakefile": "check test: all\n"}, "", "make test"},
+		"an assignment with colons": {files{"Makefile": "test ::= 1\n"}, "", ""},
+		"a recipe with an argument": {files{"Justfile": "test name:\n"}, "", ""},
 	} {
 		var commands []string
-		for _, tests := range FindTests(tc.files.checkout(tc.missing)) {
+		found, err := FindTests(tc.files.checkout(tc.missing))
+		require.NoError(t, err, name)
+		for _, tests := range found {
 			commands = append(commands, tests.Command)
 		}
 		assert.Equal(t, tc.want, strings.Join(commands, " && "), name)
+	}
+}
+
+func TestWhyNoTestCommandCanBeChosen(t *testing.T) {
+	for want, f := range map[string]files{
+		"too many projects to test them all: a, b,": {"a/go.mod b/go.mod c/go.mod d/go.mod e/go.mod f/go.mod": ""},
+		"package.json is not valid JSON":            {"go.mod": "", "package.json": `{"scripts": {"test": "jest",}}`},
+	} {
+		_, err := FindTests(f.checkout())
+		assert.ErrorContains(t, err, want)
 	}
 }
