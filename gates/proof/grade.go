@@ -99,6 +99,7 @@ func (g *grader) grade() Verdict {
 	if verdict := g.refusal(); verdict.Kind == Refused {
 		return verdict
 	}
+	g.examineUnnamedTests(gates)
 	g.examineMutants(gates)
 	if len(g.wanted) > 0 {
 		return g.waiting()

@@ -62,7 +62,7 @@ func TestGrades(t *testing.T) {
 		},
 		"a new test that asserts nothing": {
 			files:  []sides.File{code, editedTests("19\n", "19\n\ndef test_c():\n    fee(5)\n")},
-			before: green, after: green + " c=pass", noCode: green + " c=broken", want: "doubtful: all that fails without the code is that test_c",
+			before: green, after: green + " c=pass", noCode: green + " c=broken", want: "doubtful: test_c needs the code only to compile or load, and nothing is asserted",
 		},
 		"a changed expectation": {
 			files: []sides.File{code, editedTests("19", "18")}, before: green, after: green, oldTests: "a=pass b=fail", noCode: "a=pass b=fail",

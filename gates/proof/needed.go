@@ -141,7 +141,7 @@ func (g *grader) neededByNewTests(runs *fourRuns, broken []results.Test) ([]resu
 	case g.edits.AddsCases:
 		return having(sides.Edited), true
 	case len(empty) > 0:
-		g.doubt(journal.NoAssertion, empty, "all that fails without the code is that %s would not compile or load, and nothing is asserted there",
+		g.doubt(journal.NoAssertion, empty, "%s needs the code only to compile or load, and nothing is asserted there",
 			names(empty))
 		return nil, false
 	}

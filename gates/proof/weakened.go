@@ -106,8 +106,23 @@ func (g *grader) examineLostTests(runs *fourRuns) {
 	}
 	for _, lost := range []loss{skipped, gone, emptied} {
 		if tests := passing[lost]; len(tests) > 0 {
-			g.doubt(lost.kind, tests, "%s ran before the work, and %s %s", names(tests), isOrAre(tests), lost.words)
+			broken := slices.DeleteFunc(slices.Clone(tests), func(test results.Test) bool {
+				return runs.oldTests.statusOf(test) != results.Failed
+			})
+			worse := ""
+			if len(broken) > 0 {
+				worse = "; " + names(broken) + " would fail on the new code"
+			}
+			g.doubt(lost.kind, tests, "%s ran before the work, and %s %s%s", names(tests), isOrAre(tests), lost.words, worse)
 		}
+	}
+}
+
+// examineUnnamedTests doubts the removal of a test by the text of the change, where no runner could show it.
+func (g *grader) examineUnnamedTests(gates []*fourRuns) {
+	named := slices.ContainsFunc(gates, func(runs *fourRuns) bool { return runs.before.has(ran) || runs.after.has(ran) })
+	if removed := g.with(sides.Removed); len(removed) > 0 && !named && len(g.findings) == 0 {
+		g.doubt(journal.RemovedTest, nil, "the test %q was removed (%s)", removed[0].Name, removed[0].Where)
 	}
 }
 
@@ -255,7 +270,7 @@ func (g *grader) examineOldTests(runs *fourRuns) {
 		g.doubt(journal.ChangedExpectation, []results.Test{{Name: rewrites[0].Test}}, "%s", describe(rewrites[0], runs.gate))
 	case old.has(ran):
 	case len(removed) > 0:
-		g.doubt(journal.RemovedTest, nil, "`%s` fails with the old tests, of which %s is gone or empty (%s)",
+		g.doubt(journal.RemovedTest, nil, "`%s` fails with the old tests, of which %q is gone or empty (%s)",
 			shortName(runs.gate), removed[0].Name, removed[0].Where)
 	case old.exits(journal.NoAnswer), !g.edits.FollowsCode && !runs.before.exits(journal.Fail):
 		g.doubt(journal.ChangedExpectation, nil, "`%s` does not pass with the old tests on the new code (%s)",

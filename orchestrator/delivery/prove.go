@@ -29,6 +29,10 @@ func (d *delivery) openTasks() (open []string, err error) {
 
 func (d *delivery) requireSettled() error {
 	open, err := d.openTasks()
+	if len(open) > 0 && len(d.Store.Steps) == 0 {
+		return project.Refuse("plan %s has open tasks (%s), and nothing to land yet; `pawl` says what comes next for each plan",
+			d.ID, text.List(open, 5))
+	}
 	if len(open) > 0 {
 		return project.Refuse("plan %s has open tasks (%s); `%s` works on them, `pawl task drop` gives one up, "+
 			"and `pawl land %[1]s --partial` lands what is done", d.ID, text.List(open, 5), d.Continuation())

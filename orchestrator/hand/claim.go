@@ -74,7 +74,7 @@ func checkWord(p *project.Plan, task *plan.Task, claim Claim) error {
 	case utf8.RuneCountInString(strings.TrimSpace(claim.Manual)) < shortestWord:
 		return project.Refuse("--manual must say what was checked and how, in %d characters or more", shortestWord)
 	case claim.By != journal.Owner:
-		return project.Refuse("only the owner's word closes a task without a gate; ask them, and then pass --by owner")
+		return project.Refuse("only the owner's word closes a task without a gate; if that is you, or they have agreed, pass --by owner")
 	case !task.NeedsPerson() && !claim.ConfirmedByOwner:
 		return project.Refuse("task %s has a gate, and closes without it only by "+
 			"--manual … --by owner --confirmed-by-owner", task.ID)

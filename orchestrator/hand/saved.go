@@ -119,3 +119,14 @@ func resubmit(p *project.Plan, candidate journal.Candidate) error {
 		return []event.Event{event.Submitted{By: journal.Owner, Candidate: candidate}}, p.RequireFree(candidate.Task)
 	})
 }
+
+// Requeue gives a failed task fresh attempts, and has the next run judge its newest saved work, if any, before it
+// spends one. Unlike LandSaved, that is under the run's own flags.
+func Requeue(p *project.Plan, task *plan.Task) error {
+	saved, _ := savedWork(p, task) // With none, there is only the retry.
+	if err := p.Retry(task.ID, ""); err != nil || len(saved) == 0 {
+		return err
+	}
+	saved[0].Again = false
+	return resubmit(p, saved[0])
+}

@@ -71,7 +71,7 @@ func Resume(p *project.Plan) error {
 // Abandon ends a plan that will not be finished. All of it stays where it is.
 func Abandon(p *project.Plan, reason string, confirmed bool) error {
 	if !confirmed {
-		return project.Refuse("abandoning a plan is the owner's decision; ask them, and then pass --confirmed-by-owner")
+		return project.Refuse("abandoning a plan is the owner's decision; if that is you, or they have agreed, pass --confirmed-by-owner")
 	}
 	_, err := move(p, journal.Abandoned, reason)
 	return err

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pawl-run/pawl/orchestrator/hand"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/orchestrator/status"
 	"github.com/pawl-run/pawl/shared/git"
@@ -20,6 +21,7 @@ import (
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/store/state"
 )
 
 // Request is what a command line asks for.
@@ -72,7 +74,31 @@ func Use(ctx context.Context, proj *project.Project, request Request, use func(p
 	if err := plan.Write(source, content); err != nil {
 		return fmt.Errorf("write the plan %s: %w", source.Name, err)
 	}
+	if earlier != nil && !request.DryRun {
+		if err := retryRechecked(proj, source, earlier); err != nil {
+			return err
+		}
+	}
 	return use(source)
+}
+
+// retryRechecked takes up each failed task that now has another check. Its saved work lands if it passes that one.
+func retryRechecked(proj *project.Project, source plan.Source, earlier *plan.Plan) (err error) {
+	p, err := proj.Load(source, plan.Options{Lenient: true})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.Close()) }()
+	for _, was := range earlier.Tasks {
+		task := p.Task(was.ID)
+		if task.Check == was.Check || p.Store.Task(task.ID).Phase != state.Failed {
+			continue
+		}
+		if err := hand.Requeue(p, task); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 const longestTitle = 72

@@ -11,6 +11,7 @@ import (
 	"github.com/pawl-run/pawl/shared/shell"
 	"github.com/pawl-run/pawl/shared/text"
 	"github.com/pawl-run/pawl/store/journal"
+	"github.com/pawl-run/pawl/store/plan"
 )
 
 // Step is a command that the reader is likely to want. It has no blank to fill in, so it works when it is pasted.
@@ -76,7 +77,7 @@ func (s *Plan) remedy(t Task) Step {
 	case t.Status == Blocked:
 		return Step{retry, "let it go on; add --note to answer it"}
 	default:
-		return Step{retry, "give it fresh attempts; add --note to say what to do differently"}
+		return Step{retry, "give it fresh attempts, perhaps with a --note; or give it up with task drop"}
 	}
 }
 
@@ -202,9 +203,21 @@ func (s *Plan) readSteps() []Step {
 		return []Step{{"pawl report " + s.ID, "read what landed, which is merged into " + s.MergedInto()}}
 	case s.Merged:
 		return []Step{{log + git.Short(s.Tip), "read what landed, which is merged into " + s.MergedInto()}}
-	default:
-		return []Step{{log + s.Branch, "read what landed"}}
 	}
+	steps := []Step{{log + s.Branch, "read what landed"}}
+	if t, found := s.firstDoubtful(); found {
+		steps = append(steps, Step{"git show " + git.Short(t.Commit), "read " + t.ID + ", which is doubtful; task undo takes it back"})
+	}
+	return steps
+}
+
+func (s *Plan) firstDoubtful() (_ Task, found bool) {
+	for _, t := range s.Tasks {
+		if t.Commit != "" && t.Proof != nil && t.Proof.Grade == plan.Doubtful {
+			return t, true
+		}
+	}
+	return Task{}, false
 }
 
 func (s *Plan) landSteps() []Step {
@@ -238,6 +251,9 @@ func (s *Plan) landStep() Step {
 		return Step{"pawl ready " + s.ID, "once you have read its draft pull request"}
 	case s.pull.Stage == journal.PullClosed:
 		return Step{land + " --local", "merge it here, as its pull request was closed"}
+	}
+	if t, found := s.firstDoubtful(); found {
+		return Step{land, "once you have read the doubtful work, starting with git show " + git.Short(t.Commit)}
 	}
 	return Step{land, "merge it into " + cmp.Or(s.target, s.Base) + ", if the gates pass on the result"}
 }

@@ -11,7 +11,9 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/shell"
+	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
+	"github.com/pawl-run/pawl/store/state"
 )
 
 // obstacles are what would stop the plain `run` or `land`, so that the advice can lead around them.
@@ -61,6 +63,9 @@ func (s *Plan) findObstacles(ctx context.Context, p *project.Plan) {
 		if task.CanStart() {
 			ready = append(ready, task.ID)
 		}
+		if task.Status == Failed && project.IsOneOff(p.Source) && wasRedBefore(p.Store.State, task.ID) {
+			s.Tasks[i].Reason += "; it failed before the work too, so if that command is wrong, repeat your --do with --check"
+		}
 		if added := p.Task(task.ID); added.Is(plan.Update) && task.Status == Failed {
 			s.Tasks[i].obsolete = !p.Project.Repo.Contains(ctx, localBase(p), added.Added.Merges)
 		}
@@ -69,6 +74,14 @@ func (s *Plan) findObstacles(ctx context.Context, p *project.Plan) {
 		settings, _ := p.Settings() // A status is given even while the settings are faulty.
 		s.raised = runspec.RaisedBudgets(p, settings, ready)
 	}
+}
+
+// wasRedBefore reports whether the gate that failed a task was also seen to fail before any work.
+func wasRedBefore(st *state.State, task string) bool {
+	run := st.GateRun(st.Task(task).Setback.GateRun)
+	return run != nil && slices.ContainsFunc(st.Failures(run.Digest), func(earlier *state.GateRun) bool {
+		return earlier.Purpose == journal.Before
+	})
 }
 
 // leaveCommand is "" unless one of the user's checkouts is on the plan's branch. If git cannot tell, the run will say so.

@@ -184,8 +184,9 @@ func (d *Diagnosis) agents(
 	var agents []session.Agent
 	for _, agent := range runspec.Distinct(uses) {
 		if !slices.ContainsFunc(agents, func(other session.Agent) bool { return other.Name == agent.Name }) {
-			d.add("agent "+agent.Name, agent.CommandLine(), agent.Check(p.Repo.Root))
-			if login := agent.Login(os.Environ(), p.Repo.Root); login != "" {
+			problem := agent.Check(p.Repo.Root)
+			d.add("agent "+agent.Name, agent.CommandLine(), problem)
+			if login := agent.Login(os.Environ(), p.Repo.Root); login != "" && problem == nil {
 				d.add("login of "+agent.Name, login, nil)
 			}
 			agents = append(agents, agent)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -94,6 +95,9 @@ func misnamed(root *cobra.Command, args []string) error {
 	}
 	if args[0] == "do" || args[0] == "--do" {
 		return meant(append([]string{"pawl", "run", "--do"}, args[1:]...)...)
+	}
+	if strings.Contains(args[0], " ") {
+		return meant(append([]string{"pawl", "run", "--do"}, args...)...)
 	}
 	if member, _, _ := root.Find([]string{"task", args[0]}); member.Name() == args[0] {
 		return meant(append([]string{"pawl", "task"}, args...)...)

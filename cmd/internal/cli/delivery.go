@@ -64,6 +64,7 @@ func landCommand() *cobra.Command {
 			result.Notes = append(result.Notes, marked...)
 			return result, err
 		})
+	cmd.SuggestFor = []string{"merge"}
 	cmd.Example = "  pawl land\n  pawl land export --partial"
 	cmd.Flags().StringVar(&options.Base, "base", "", "the `BRANCH` to land on, if the plan's own base is gone")
 	cmd.Flags().BoolVar(&options.Local, "local", false, "merge here, whatever pull request there is")

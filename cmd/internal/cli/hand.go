@@ -60,7 +60,7 @@ func taskDoneCommand() *cobra.Command {
 	var by string
 	var accept bool
 	cmd := &cobra.Command{
-		Use: "done [PLAN] T", Short: "Prove a snapshot of your working tree with the task's gates, and land it", Args: arguments(1, 2),
+		Use: "done [PLAN] T", Short: "Land your own work on a task, if it passes the gates", Args: arguments(1, 2),
 		Example: `  pawl task done T2
   pawl task done T3 --manual "Opened orders.csv in a spreadsheet; the accents are right" --by owner`,
 		RunE: onTask(func(cmd *cobra.Command, p *project.Plan, task *plan.Task) error {

@@ -14,7 +14,7 @@ import (
 
 // introduction, the taught commands and moreHelp must fit a terminal of 80 by 24.
 const (
-	introduction = `pawl runs coding tasks unattended, and lands only work that passes its gates.
+	introduction = `pawl runs coding tasks unattended, and lands only work that passes your tests.
 
 To start, type this in a git repository:
   pawl run --do "Reject empty e-mail addresses"
@@ -71,6 +71,9 @@ func helpCommand(root *cobra.Command) *cobra.Command {
 				return nil
 			}
 			asked, _, err := root.Find(args)
+			if member, _, _ := root.Find(append([]string{"task"}, args...)); err != nil && member.Name() == args[0] {
+				asked, err = member, nil
+			}
 			if err != nil { // This has always ended with 0, on which a script may rely.
 				cmd.PrintErrf("pawl: there is no command %q; `pawl help all` lists them\n", args[0])
 				return nil

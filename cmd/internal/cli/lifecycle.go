@@ -43,6 +43,7 @@ func activateCommand() *cobra.Command {
 func pauseCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "pause [PLAN]", Short: "Hold a plan: running sessions finish, and none starts", Args: arguments(0, 1),
+		SuggestFor: []string{"stop"},
 		RunE: onPlan(func(cmd *cobra.Command, p *project.Plan) error {
 			return tellUnless(lifecycle.Pause(p), cmd, "plan %s is paused; `pawl activate %[1]s` lets it go on", p.ID)
 		}),

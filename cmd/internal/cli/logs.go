@@ -12,10 +12,10 @@ import (
 func logsCommand() *cobra.Command {
 	var logs view.Logs
 	cmd := &cobra.Command{
-		Use: "logs [PLAN] T", Short: "Show what a task's agent and gates printed", Args: arguments(1, 2), Annotations: openToSessions,
+		Use: "logs [PLAN] T", Short: "Show what a task's agent and gates printed", Args: arguments(0, 2), Annotations: openToSessions,
 		Example: `  pawl logs T2
   pawl logs export T2 --attempt 1 --prompt`,
-		RunE: onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
+		RunE: orTheOnlyTask(onItem(func(cmd *cobra.Command, p *project.Plan, id string) error {
 			if _, err := p.Find(id); err != nil {
 				return err
 			}
@@ -29,7 +29,7 @@ func logsCommand() *cobra.Command {
 				return report(cmd, view.Attempts(p, id), nil)
 			}
 			return logs.Write(cmd.Context(), cmd.OutOrStdout(), p, id)
-		}),
+		})),
 	}
 	cmd.Flags().BoolVarP(&logs.Follow, "follow", "f", false, "go on printing until the task lands or stops")
 	cmd.Flags().IntVar(&logs.Attempt, "attempt", 0, "show only attempt `N`")

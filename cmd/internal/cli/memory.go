@@ -71,7 +71,7 @@ func logCommand() *cobra.Command {
 		log.Refs = splitCommas(log.Refs)
 		return event.Logged{By: from.actor, Task: from.task, Log: log}, required(cmd, "what")
 	}
-	cmd := recording("log [PLAN] --what TEXT --next TEXT", "Write a note of progress into a plan's memory", compose)
+	cmd := recording("log [PLAN] --what TEXT", "Write a note of progress into a plan's memory", compose)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if !cmd.Flags().Changed("what") && len(args) > 0 {
 			return fmt.Errorf("`pawl log` writes a note, so --what is needed; to read what a task printed, type `%s`",

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -184,6 +185,26 @@ func onTask(use func(*cobra.Command, *project.Plan, *plan.Task) error) runner {
 		}
 		return use(cmd, p, task)
 	})
+}
+
+// orTheOnlyTask lets a command whose arguments are [PLAN] T go without any, for a plan that has one task.
+func orTheOnlyTask(run runner) runner {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return run(cmd, args)
+		}
+		var ids []string
+		err := usePlan(cmd, "", plan.Options{Lenient: true}, func(p *project.Plan) error {
+			for _, task := range p.Tasks {
+				ids = append(ids, task.ID)
+			}
+			return nil
+		})
+		if err != nil || len(ids) != 1 {
+			return errors.Join(fmt.Errorf("usage: %s; T is a task's id, such as %s", cmd.UseLine(), cmp.Or(first(ids), "T1")), err)
+		}
+		return run(cmd, ids)
+	}
 }
 
 // onPlanOrItem serves a command whose arguments are [PLAN] [ID]. A lone argument is the plan, if there is one of that name.

@@ -18,6 +18,7 @@ func reportCommand() *cobra.Command {
 	var file string
 	cmd := &cobra.Command{
 		Use: "report [PLAN]", Short: "Write up a plan's runs, as Markdown or as one HTML page", Args: arguments(0, 1),
+		SuggestFor: []string{"diff"},
 		Example: `  pawl report
   pawl report export --html report.html`,
 		RunE: onPlan(func(cmd *cobra.Command, p *project.Plan) error {

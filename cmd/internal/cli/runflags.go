@@ -90,7 +90,7 @@ func (f *runFlags) register(cmd *cobra.Command) *cobra.Command {
 	flags.VarPF(reviewFlag{&f.Options}, "review", "",
 		"have a commentator review each task's work before it lands; --review=doubtful, only doubtful work").NoOptDefVal = "true"
 	flags.StringVar((*string)(&f.Require), "require", "", "fail an attempt whose `GRADE` is lower than this: proved or green")
-	flags.BoolVar(&f.Mutate, "mutate", false, "take each hunk of the code back in turn, and doubt those that the tests pass without")
+	flags.BoolVar(&f.Mutate, "mutate", false, "leave out each hunk of the code in turn, and doubt those that the tests pass without")
 	flags.BoolVar(&f.TestsFirst, "tests-first", false, "have a tester write each task's tests, and freeze them for its builder")
 	flags.BoolVar(&f.mend, "mend", false, "add tasks: to repair a gate that later work broke, and in place of one that runs out of attempts")
 	flags.StringVar(&f.Base, "base", "", "start from this `BRANCH`, in place of the plan's base or the branch that you are on")

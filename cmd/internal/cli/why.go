@@ -15,10 +15,10 @@ import (
 
 func whyCommand() *cobra.Command {
 	return reporting(&cobra.Command{
-		Use: "why [PLAN] T", Short: "Say why a task waits, or what shows that it is done", Args: arguments(1, 2), Annotations: openToSessions,
+		Use: "why [PLAN] T", Short: "Say why a task waits, or what shows that it is done", Args: arguments(0, 2), Annotations: openToSessions,
 		Example: `  pawl why T2
   pawl why export T2`,
-		RunE: onTask(func(cmd *cobra.Command, p *project.Plan, task *plan.Task) error {
+		RunE: orTheOnlyTask(onTask(func(cmd *cobra.Command, p *project.Plan, task *plan.Task) error {
 			settings, err := p.Settings()
 			if err != nil {
 				return err
@@ -38,7 +38,7 @@ func whyCommand() *cobra.Command {
 				}
 				return strings.Join(lines, "\n  ") + "\n" + evidence
 			})
-		}),
+		})),
 	})
 }
 

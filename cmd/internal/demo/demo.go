@@ -82,6 +82,9 @@ func Agent(task string, prompt io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if module, _ := os.ReadFile("go.mod"); !strings.Contains(string(module), "module example.com/") {
+		return errors.New("this agent knows only the projects of the demo and the tutorial; choose another with --agent or --agent-cmd")
+	}
 	if cue := cues[task]; cue != "" && strings.Contains(string(brief), cue) {
 		task += "-mended"
 	}

@@ -211,15 +211,13 @@ func (p *Progress) gateRan(e event.GateRan) string {
 	}
 	when := map[journal.Purpose]string{
 		journal.Before: "before the work", journal.OldTests: "with the old tests on the new code",
-		journal.NoCode: "with the new tests on the old code", journal.Mutant: "with one hunk taken back",
+		journal.NoCode: "with the new tests on the old code", journal.Mutant: "with one hunk left out",
 	}[run.Purpose]
 	switch {
 	case run.Result == journal.NoAnswer:
 		return "gate " + name + " gave no answer " + when + ": " + run.Reason
 	case run.Result == journal.Fail:
 		return "gate " + name + " is red " + when
-	case run.Purpose == journal.Before:
-		return "gate " + name + " passes even " + when
 	default:
 		return "gate " + name + " passes " + when
 	}

@@ -20,6 +20,9 @@ func Status(s status.Plan) string {
 	if s.Running {
 		activity = "running"
 	}
+	if s.Merged {
+		activity += "; merged into " + s.MergedInto()
+	}
 	if s.Lifecycle != journal.Draft {
 		activity += "; the plan is " + string(s.Lifecycle)
 	}

@@ -24,7 +24,7 @@ func WallTime(s status.Plan) []string {
 		return append(lines, saving(*w.Shorten))
 	}
 	if n := len(w.Chain); n > 0 {
-		return append(lines, fmt.Sprintf("No setting would have shortened it much: %s, from %s to %s, each had to follow another, by `after` or for its files.",
+		return append(lines, fmt.Sprintf("No setting would have shortened it much: %s, from %s to %s, each had to follow another, because of `after`, or of `hints` that overlap or are missing.",
 			text.Count(n, "task"), w.Chain[0], w.Chain[n-1]))
 	}
 	return lines

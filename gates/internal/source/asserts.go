@@ -47,6 +47,8 @@ func assertsAt(body []Token, i int, helpers map[string]bool) bool {
 		return before.Is(".") && At(body, i+2).Text != ")"
 	case after.Is("(") && (helpers[token.Text] || At(body, i-2).Is("self", "this") && !token.Is("skip", "skipTest")):
 		return true
+	case before.Is("!", "if"):
+		return false // A condition, such as a call of the project's own Equal. What follows it asserts.
 	}
 	return IsAssertionWord(token) && !token.IsLiteral() && !token.Is("not", "is") && after.Is("(", ".", "!") ||
 		before.Is(".") && token.Is("is", "not", "true", "false")
@@ -77,7 +79,7 @@ func isVacuous(statement []Token) bool {
 		case token.Is("None") && At(statement, i-1).Is("not"):
 			existence = true
 		case token.Kind != Word || token.IsLiteral() || token.Is("t", "self"):
-		case IsAssertionWord(token), At(statement, i-1).Is(".") && matcher().MatchString(token.Text):
+		case IsAssertionWord(token) && !callsOwnCode(statement, i), At(statement, i-1).Is(".") && matcher().MatchString(token.Text):
 		default:
 			operands = append(operands, token)
 			calls = calls || At(statement, i+1).Is("(")
@@ -88,6 +90,11 @@ func isVacuous(statement []Token) bool {
 	}
 	half := len(operands) / 2
 	return existence && !calls || !slices.ContainsFunc(statement, Token.IsLiteral) && Same(operands[:half], operands[half:])
+}
+
+// callsOwnCode reports whether a word that could assert is rather the function under test, as in assert!(same(1, 1)).
+func callsOwnCode(statement []Token, i int) bool {
+	return At(statement, i-1).Is("(", ",", "!", "assert") && At(statement, i+1).Is("(") && !statement[i].Is("is", "not")
 }
 
 var matcher = lazy.Regexp(`^to([A-Z]\w*)?$|^(be|pass)$`)

@@ -73,6 +73,10 @@ func TestWhetherATestCanFail(t *testing.T) {
 		want     bool
 	}{
 		{Go, `if f() != 1 { t.Fatal("no") }`, true},
+		{Go, `if !Equal(1, 1) { t.Fatal("no") }`, true},
+		{Rust, `assert!(same(1, 1));`, true},
+		{Python, `assert verify("a", "b")`, true},
+		{Java, `assertThat(true, is(true));`, false},
 		{Go, `runCases(t, cases)`, true},
 		{Go, `t.Log(f())`, false},
 		{Go, "return\n\tassert.Equal(t, 1, f())", false},
