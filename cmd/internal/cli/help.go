@@ -118,7 +118,7 @@ func writeFullHelp(out io.Writer, root *cobra.Command) {
 // nameOf is what follows "pawl" on a command line.
 func nameOf(cmd *cobra.Command) string { return strings.TrimPrefix(cmd.CommandPath(), "pawl ") }
 
-// isQuietAlias is false of the hidden commands that only pawl itself starts, which have no help.
+// isQuietAlias is false of other hidden commands, such as the agent of the demo.
 func isQuietAlias(cmd *cobra.Command) bool {
 	return cmd.Hidden && strings.HasPrefix(cmd.Short, "Use `")
 }
