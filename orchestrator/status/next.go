@@ -75,9 +75,9 @@ func (s *Plan) remedy(t Task) Step {
 	case t.Undone:
 		return Step{retry, "have it done anew, or give it up with task drop"}
 	case t.Status == Blocked:
-		return Step{retry, "let it go on; add --note to answer it"}
+		return Step{retry, "let it go on, with your answer as a --note"}
 	default:
-		return Step{retry, "give it fresh attempts, perhaps with a --note; or give it up with task drop"}
+		return Step{retry, "try again, perhaps with a --note, or use task drop"}
 	}
 }
 
@@ -187,7 +187,8 @@ func (s *Plan) runStep() (_ Step, needed bool) {
 // run is the continuation. The journal keeps no secret of its flags, so the shell must have those.
 func (s *Plan) run(purpose string, flags ...string) Step {
 	if len(s.unset) > 0 {
-		purpose = strings.TrimSuffix("first export "+text.List(s.unset, 0)+", which the journal does not keep; "+purpose, "; ")
+		export := "first export " + text.List(s.unset, 0) + ", which the journal does not keep"
+		purpose = strings.TrimPrefix(purpose+", but "+export, ", but ")
 	}
 	return Step{s.continueWith(flags...), purpose}
 }
@@ -206,7 +207,7 @@ func (s *Plan) readSteps() []Step {
 	}
 	steps := []Step{{log + s.Branch, "read what landed"}}
 	if t, found := s.firstDoubtful(); found {
-		steps = append(steps, Step{"git show " + git.Short(t.Commit), "read " + t.ID + ", which is doubtful; task undo takes it back"})
+		steps = append(steps, Step{"git show " + git.Short(t.Commit), "read " + t.ID + ", which is doubtful"})
 	}
 	return steps
 }

@@ -213,10 +213,10 @@ func (p *Progress) gateRan(e event.GateRan) string {
 		journal.Before: "before the work", journal.OldTests: "with the old tests on the new code",
 		journal.NoCode: "with the new tests on the old code", journal.Mutant: "with one hunk left out",
 	}[run.Purpose]
-	switch {
-	case run.Result == journal.NoAnswer:
+	switch run.Result {
+	case journal.NoAnswer:
 		return "gate " + name + " gave no answer " + when + ": " + run.Reason
-	case run.Result == journal.Fail:
+	case journal.Fail:
 		return "gate " + name + " is red " + when
 	default:
 		return "gate " + name + " passes " + when
