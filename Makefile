@@ -19,7 +19,7 @@ dist:
 	set -e; for platform in $(PLATFORMS); do \
 		name=pawl-$(VERSION)-$$platform; \
 		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build $(TRIMPATH) $(BUILDFLAGS) -o dist/$$name/ ./cmd/...; \
-		cp -R LICENSE README.md docs dist/$$name/; \
+		cp -R LICENSE README.md CONTRIBUTING.md docs dist/$$name/; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/orchestrator/status"
-	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/paths"
 	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
@@ -32,20 +32,28 @@ func underWay(ctx context.Context, proj *project.Project, wanted []*plan.Task) (
 	return plan.Source{}, nil
 }
 
-// freePlace names a plan after the first words of a title, with a number if a plan or a branch has that name.
+// freePlace names a plan after the first words of a title, with a number if a plan or a branch, here or on a
+// remote, has that name.
 // To claim the name it makes the plan's folder, which only one of two runs that start together can do.
 func freePlace(ctx context.Context, proj *project.Project, title string, claim bool) (plan.Source, error) {
 	taken := journal.Known(proj.Repo.CommonDir)
 	for _, source := range proj.Sources() {
 		taken = append(taken, source.ID)
 	}
+	for _, prefix := range []string{"refs/heads", "refs/remotes"} {
+		branches, err := proj.Repo.RefsBelow(ctx, prefix)
+		if err != nil {
+			return plan.Source{}, fmt.Errorf("list the branches: %w", err)
+		}
+		for name := range branches {
+			if id := path.Base(name); strings.HasSuffix(name, (&plan.Plan{ID: id}).Branch()) {
+				taken = append(taken, id)
+			}
+		}
+	}
 	stem := cmp.Or(plan.IDFor(title), "task")
 	for id, n := stem, 2; ; id, n = fmt.Sprint(stem, "-", n), n+1 {
-		branch, err := proj.Repo.Resolve(ctx, git.BranchRef((&plan.Plan{ID: id}).Branch()))
-		if err != nil {
-			return plan.Source{}, err
-		}
-		if branch != "" || slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, id) }) {
+		if slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, id) }) {
 			continue
 		}
 		source := proj.OneOff(id)
