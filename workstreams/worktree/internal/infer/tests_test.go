@@ -46,6 +46,11 @@ func TestWhichCommandRunsTheTests(t *testing.T) {
 		"loose python beside go":    {files{"go.mod scripts/test_a.py": ""}, "", "go test ./..."},
 		"maven":                     {files{"pom.xml core/pom.xml": ""}, "", "mvn test"},
 		"a gradle wrapper":          {files{"build.gradle gradlew": ""}, "", "./gradlew test"},
+		"elixir":                    {files{"mix.exs": ""}, "", "mix test"},
+		"swift":                     {files{"Package.swift": ""}, "", "swift test"},
+		"rspec comes before rake":   {files{".rspec": "", "Rakefile": "Rake::TestTask.new"}, "", "bundle exec rspec"},
+		"rake":                      {files{"Rakefile": "Rake::TestTask.new"}, "", "bundle exec rake test"},
+		"rake with no tests":        {files{"Rakefile": "task :build"}, "", ""},
 		"two languages":             {files{"go.mod": "", "package.json": tested}, "", "go test ./... && npm test"},
 		"the top hides subfolders":  {files{"go.mod": "", "web/package.json": tested}, "", "go test ./..."},
 		"subfolders": {
