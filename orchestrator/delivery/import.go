@@ -11,7 +11,6 @@ import (
 
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/shared/text"
-	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 )
 
@@ -19,8 +18,7 @@ import (
 func Import(ctx context.Context, proj *project.Project, label, id string, checks []string) (plan.Source, error) {
 	id = cmp.Or(id, plan.SafeID(label))
 	taken := project.Refuse("there is already a plan %s, and none is ever overwritten; choose another id with --id", id)
-	sameID := func(other string) bool { return strings.EqualFold(other, id) }
-	if slices.ContainsFunc(journal.Known(proj.Repo.CommonDir), sameID) || slices.ContainsFunc(proj.Sources(), func(s plan.Source) bool { return sameID(s.ID) }) {
+	if slices.ContainsFunc(proj.TakenIDs(), func(other string) bool { return strings.EqualFold(other, id) }) {
 		return plan.Source{}, taken
 	}
 	tasks, err := labelled(ctx, proj, label)

@@ -11,14 +11,13 @@ import (
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/shared/prompts"
 	"github.com/pawl-run/pawl/store/event"
-	"github.com/pawl-run/pawl/store/journal"
 	"github.com/pawl-run/pawl/store/plan"
 )
 
 // New writes a plan with the standard conditions and no tasks, and its PLAN.md.
 func New(proj *project.Project, id, title string, paths []string) (plan.Source, error) {
 	taken := project.Refuse("there is already a plan %s, and none is ever overwritten; choose another id", id)
-	if slices.Contains(journal.Known(proj.Repo.CommonDir), id) || slices.ContainsFunc(proj.Sources(), func(s plan.Source) bool { return s.ID == id }) {
+	if slices.Contains(proj.TakenIDs(), id) {
 		return plan.Source{}, taken
 	}
 	source, err := plan.Create(proj.Repo.Root, id, &plan.Plan{Title: title, Paths: paths, Conditions: conditions.Standard()}, prompts.Render("narrative", title))

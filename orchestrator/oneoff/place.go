@@ -33,13 +33,10 @@ func underWay(ctx context.Context, proj *project.Project, wanted []*plan.Task) (
 }
 
 // freePlace names a plan after the first words of a title, with a number if a plan or a branch, here or on a
-// remote, has that name.
-// To claim the name it makes the plan's folder, which only one of two runs that start together can do.
+// remote, has that name. To claim the name it makes the plan's folder, which only one of two runs that start
+// together can do.
 func freePlace(ctx context.Context, proj *project.Project, title string, claim bool) (plan.Source, error) {
-	taken := journal.Known(proj.Repo.CommonDir)
-	for _, source := range proj.Sources() {
-		taken = append(taken, source.ID)
-	}
+	taken := proj.TakenIDs()
 	for _, prefix := range []string{"refs/heads", "refs/remotes"} {
 		branches, err := proj.Repo.RefsBelow(ctx, prefix)
 		if err != nil {

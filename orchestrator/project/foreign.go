@@ -54,8 +54,7 @@ func (p *Project) Import(source plan.Source, id string, checks []string) (*Plan,
 		id = source.WithTag(source.Tag).ID
 	}
 	taken := Refuse("there is already a plan %s, and none is ever overwritten; choose another id with --id", id)
-	sameID := func(other string) bool { return strings.EqualFold(other, id) }
-	if slices.ContainsFunc(journal.Known(p.Repo.CommonDir), sameID) || slices.ContainsFunc(p.Sources(), func(s plan.Source) bool { return sameID(s.ID) }) {
+	if slices.ContainsFunc(p.TakenIDs(), func(other string) bool { return strings.EqualFold(other, id) }) {
 		return nil, taken
 	}
 	created, err := plan.Create(p.Repo.Root, id, read.Plan, read.Plan.Narrative+"\n")

@@ -79,6 +79,15 @@ func (p *Project) Sources() []plan.Source {
 	return sources
 }
 
+// TakenIDs lists the ids that a plan file or a journal has, some of them twice.
+func (p *Project) TakenIDs() []string {
+	ids := journal.Known(p.Repo.CommonDir)
+	for _, source := range p.Sources() {
+		ids = append(ids, source.ID)
+	}
+	return ids
+}
+
 // SourcesByUse is Sources, starting with the plan whose file or journal was written last.
 func (p *Project) SourcesByUse() []plan.Source {
 	sources, used := p.Sources(), map[plan.Source]time.Time{}
@@ -110,12 +119,9 @@ func (p *Project) Locate(arg string) (plan.Source, error) {
 	if err == nil {
 		source = p.withOwnJournal(source)
 	}
-	// An id that pawl has given out outranks a file that only looks like it, as ruff.toml does like the plan ruff.
-	if info, notFile := os.Stat(filepath.Join(p.cwd, arg)); arg != source.ID && (notFile != nil || info.IsDir()) &&
-		slices.Contains(journal.Known(p.Repo.CommonDir), arg) {
-		sources := p.Sources()
-		if i := slices.IndexFunc(sources, func(s plan.Source) bool { return s.ID == arg }); i >= 0 {
-			return sources[i], nil
+	if arg != source.ID {
+		if meant, found := p.byGivenID(arg); found {
+			return meant, nil
 		}
 	}
 	if err == nil {
@@ -139,6 +145,23 @@ func (p *Project) Locate(arg string) (plan.Source, error) {
 		ids[i] = match.ID
 	}
 	return source, fmt.Errorf("there are %d plans, so name one: %s", len(ids), text.List(ids, 20))
+}
+
+// byGivenID finds the plan whose journal has that id, unless a file has just that name. Such an id outranks a file that
+// only looks like it, as ruff.toml does like the plan ruff.
+func (p *Project) byGivenID(id string) (_ plan.Source, found bool) {
+	if info, err := os.Stat(filepath.Join(p.cwd, id)); err == nil && !info.IsDir() {
+		return plan.Source{}, false
+	}
+	if !slices.Contains(journal.Known(p.Repo.CommonDir), id) {
+		return plan.Source{}, false
+	}
+	for _, source := range p.Sources() {
+		if source.ID == id {
+			return source, true
+		}
+	}
+	return plan.Source{}, false
 }
 
 // LastRunSource returns the file from which the plan with that id was last run, in whichever worktree that was.

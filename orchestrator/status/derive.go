@@ -10,6 +10,7 @@ import (
 
 	"github.com/pawl-run/pawl/gates/proof"
 	"github.com/pawl-run/pawl/orchestrator/internal/branch"
+	"github.com/pawl-run/pawl/orchestrator/internal/runspec"
 	"github.com/pawl-run/pawl/orchestrator/project"
 	"github.com/pawl-run/pawl/shared/git"
 	"github.com/pawl-run/pawl/shared/shell"
@@ -86,7 +87,7 @@ func (s *Plan) describe(p *plan.Plan, st *state.State, task *plan.Task, heldBy s
 	case state.Blocked:
 		t.Status, t.Reason, t.Needs = Blocked, now.Block.Reason, now.Block.Needs
 		t.Reused, t.Undone, t.Fenced = st.IsReused(task.ID), now.Undone, now.Fenced()
-		t.blockedByPawl = now.BlockedBy == journal.Pawl
+		t.blockedByPawl = runspec.BlockedByPawl(now)
 	case state.ByHand:
 		t.Status, t.Reason = Doing, "by hand, since "+now.Since.Local().Format("Jan 2 15:04")
 		t.logged = now.Logged()

@@ -187,8 +187,10 @@ func (s *Plan) runStep() (_ Step, needed bool) {
 // run is the continuation. The journal keeps no secret of its flags, so the shell must have those.
 func (s *Plan) run(purpose string, flags ...string) Step {
 	if len(s.unset) > 0 {
-		export := "first export " + text.List(s.unset, 0) + ", which the journal does not keep"
-		purpose = strings.TrimPrefix(purpose+", but "+export, ", but ")
+		if purpose != "" {
+			purpose += ", but "
+		}
+		purpose += "first export " + text.List(s.unset, 0) + ", which the journal does not keep"
 	}
 	return Step{s.continueWith(flags...), purpose}
 }

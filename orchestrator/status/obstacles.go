@@ -97,7 +97,8 @@ func leaveCommand(ctx context.Context, p *project.Plan) string {
 			return shell.Quote("git", "-C", dir, "switch", "--detach")
 		}
 		base := localBase(p)
-		if elsewhere, _ := repo.CheckedOutAt(ctx, base); len(elsewhere) > 0 || !repo.Contains(ctx, base, git.BranchRef(base)) {
+		elsewhere, _ := repo.CheckedOutAt(ctx, base)
+		if tip, _ := repo.Resolve(ctx, git.BranchRef(base)); tip == "" || len(elsewhere) > 0 {
 			return "git switch --detach"
 		}
 		return shell.Quote("git", "switch", base)

@@ -135,8 +135,7 @@ type Task struct {
 	Spend
 
 	// manual is the plan's word on who checks the task, and how.
-	manual string
-	// blockedByPawl is true of a block that the next run lifts, to see whether its cause is mended.
+	manual        string
 	blockedByPawl bool
 	// obsolete is true of an update to a commit that the base has dropped.
 	obsolete bool

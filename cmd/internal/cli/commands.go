@@ -99,8 +99,16 @@ func misnamed(root *cobra.Command, args []string) error {
 	if strings.Contains(args[0], " ") {
 		return meant(append([]string{"pawl", "run", "--do"}, args...)...)
 	}
-	if member, _, _ := root.Find([]string{"task", args[0]}); member.Name() == args[0] {
+	if taskMember(root, args[0]) != nil {
 		return meant(append([]string{"pawl", "task"}, args...)...)
+	}
+	return nil
+}
+
+// taskMember returns the command `pawl task NAME`, or nil.
+func taskMember(root *cobra.Command, name string) *cobra.Command {
+	if member, _, _ := root.Find([]string{"task", name}); member.Name() == name {
+		return member
 	}
 	return nil
 }

@@ -71,10 +71,10 @@ func helpCommand(root *cobra.Command) *cobra.Command {
 				return nil
 			}
 			asked, _, err := root.Find(args)
-			if member, _, _ := root.Find(append([]string{"task"}, args...)); err != nil && member.Name() == args[0] {
-				asked, err = member, nil
+			if err != nil {
+				asked = taskMember(root, args[0])
 			}
-			if err != nil { // This has always ended with 0, on which a script may rely.
+			if asked == nil { // This has always ended with 0, on which a script may rely.
 				cmd.PrintErrf("pawl: there is no command %q; `pawl help all` lists them\n", args[0])
 				return nil
 			}

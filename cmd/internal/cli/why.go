@@ -27,6 +27,9 @@ func whyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if wantsJSON(cmd) {
+				return report(cmd, explanations, nil)
+			}
 			evidence, err := evidenceOf(cmd, p, task)
 			if err != nil {
 				return err

@@ -15,13 +15,18 @@ import (
 
 func (p *Policy) planBudget() plan.Budget { return p.Budget.Or(p.Plan.Budget).Or(p.Settings.Budget) }
 
+// sharedTaskBudget has the bounds of a task that sets none of its own.
+func (p *Policy) sharedTaskBudget() plan.Budget {
+	return p.TaskBudget.Or(p.Plan.TaskBudget).Or(p.Settings.TaskBudget)
+}
+
 // taskBudget is none for a session that has no task in the plan.
 func (p *Policy) taskBudget(id string) plan.Budget {
 	task := p.Plan.Task(id)
 	if task == nil {
 		return plan.Budget{}
 	}
-	return task.Budget.Or(p.TaskBudget).Or(p.Plan.TaskBudget).Or(p.Settings.TaskBudget)
+	return task.Budget.Or(p.sharedTaskBudget())
 }
 
 // meter is one bound of a budget, and what counts against it.
@@ -92,9 +97,8 @@ func (c *Controller) exhausted(task string) string {
 			return m.noRoom("task " + task + "'s")
 		}
 	}
-	typical := c.state.Spend.Time / time.Duration(max(c.state.Spend.Sessions, 1))
 	switch {
-	case whole.Time > 0 && c.elapsed()+typical >= whole.Time:
+	case whole.Time > 0 && c.elapsedAfterSession() >= whole.Time:
 		return noRoom("the plan's", "time", c.elapsed().Round(time.Second).String(), whole.Time.String())
 	case own.Time > 0 && spend.Time >= own.Time:
 		return fmt.Sprintf("task %s's time budget of %s is spent; raise it to go on", task, own.Time)
@@ -108,6 +112,11 @@ func (c *Controller) elapsed() time.Duration {
 		return c.state.RunTime
 	}
 	return c.state.RunTime + c.round.now.Sub(c.state.Clock)
+}
+
+// elapsedAfterSession is what one more typical session would bring that time to.
+func (c *Controller) elapsedAfterSession() time.Duration {
+	return c.elapsed() + c.state.Spend.Time/time.Duration(max(c.state.Spend.Sessions, 1))
 }
 
 // deadline is the time at which sessions are stopped, or zero. They get a tenth more than the plan's time budget,

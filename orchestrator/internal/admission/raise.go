@@ -13,10 +13,9 @@ import (
 // A bound that a task sets for itself outranks any TaskBudget, and so is left out.
 func (c *Controller) Raised(tasks []string) (whole, each plan.Budget) {
 	whole = raised(c.planBudget(), c.state.Spend)
-	typical := c.state.Spend.Time / time.Duration(max(c.state.Spend.Sessions, 1))
-	whole.Time = raisedTime(c.planBudget().Time, c.elapsed()+typical)
+	whole.Time = raisedTime(c.planBudget().Time, c.elapsedAfterSession())
 
-	shared := c.TaskBudget.Or(c.Plan.TaskBudget).Or(c.Settings.TaskBudget)
+	shared := c.sharedTaskBudget()
 	for _, id := range tasks {
 		own, spend := c.Plan.Task(id).Budget, c.state.SpendOn(id)
 		wanted := raised(shared, spend)

@@ -180,7 +180,7 @@ func (s *Spec) Pending() (tasks []*plan.Task) {
 	held, toSplit := s.Scheduler.HeldBack(s.State), s.ToSplit()
 	for _, task := range s.Plan.Tasks {
 		now := s.State.Task(task.ID)
-		unstopped := now.Open() || blockedByPawl(now) || slices.Contains(toSplit, task)
+		unstopped := now.Open() || BlockedByPawl(now) || slices.Contains(toSplit, task)
 		if unstopped && s.Asked(task) && !task.NeedsPerson() && held[task.ID] == "" {
 			tasks = append(tasks, task)
 		}
@@ -191,14 +191,15 @@ func (s *Spec) Pending() (tasks []*plan.Task) {
 // HasWork reports whether any task is pending, or the run may come to have one without another command.
 func (s *Spec) HasWork() bool { return len(s.Pending()) > 0 || s.Update || s.Wait }
 
-func blockedByPawl(now *state.Task) bool {
+// BlockedByPawl reports whether a task has a block that the next run lifts, to see whether its cause is mended.
+func BlockedByPawl(now *state.Task) bool {
 	return now.Phase == state.Blocked && now.BlockedBy == journal.Pawl
 }
 
 // LiftOwnBlocks gives the events that have the gates which blocked a task vetted again, as the plan may have been mended.
 func (s *Spec) LiftOwnBlocks() (events []event.Event) {
 	for _, task := range s.Plan.Tasks {
-		if blockedByPawl(s.State.Task(task.ID)) && s.Asked(task) {
+		if BlockedByPawl(s.State.Task(task.ID)) && s.Asked(task) {
 			events = append(events, event.TaskRetried{Task: task.ID})
 		}
 	}
